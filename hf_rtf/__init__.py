@@ -1,0 +1,63 @@
+"""Turn text into facts. Importing this package registers its models and the "triple-extraction" task."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from transformers import AutoConfig, AutoModel
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .models.configuration_base import TASK
+from .models.configuration_rtf import RTFConfig
+from .models.modeling_rtf import RTFForTripleExtraction
+from .models.pipeline_extraction import TripleExtractionPipeline
+from .scoring.triples import triple_f1
+
+if TYPE_CHECKING:
+    from .data.benchmarks import TripleBenchmark, load_dataset
+    from .data.reading import read_dataset
+    from .scoring.metric import TripleF1
+    from .training.batching import ExtractionCollator
+    from .training.metrics import compute_metrics
+    from .training.preparation import prepare_splits, relation_names
+    from .training.trainer import ExtractionTrainer, parameter_groups, training_arguments
+
+__all__ = [
+    "ExtractionCollator",
+    "ExtractionTrainer",
+    "RTFConfig",
+    "RTFForTripleExtraction",
+    "TripleBenchmark",
+    "TripleExtractionPipeline",
+    "TripleF1",
+    "compute_metrics",
+    "load_dataset",
+    "parameter_groups",
+    "prepare_splits",
+    "read_dataset",
+    "relation_names",
+    "training_arguments",
+    "triple_f1",
+]
+
+# Imported on first use, so that extraction alone loads neither datasets nor evaluate.
+_LAZY = {
+    "data.benchmarks": ("TripleBenchmark", "load_dataset"),
+    "data.reading": ("read_dataset",),
+    "scoring.metric": ("TripleF1",),
+    "training.batching": ("ExtractionCollator",),
+    "training.metrics": ("compute_metrics",),
+    "training.preparation": ("prepare_splits", "relation_names"),
+    "training.trainer": ("ExtractionTrainer", "parameter_groups", "training_arguments"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+AutoConfig.register(RTFConfig.model_type, RTFConfig)
+AutoModel.register(RTFConfig, RTFForTripleExtraction)
+PIPELINE_REGISTRY.register_pipeline(TASK, TripleExtractionPipeline, pt_model=AutoModel, type="text")

@@ -1,0 +1,98 @@
+"""Train a model on labelled texts. Run the same command again to resume it after an interruption."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from transformers import set_seed
+
+from ..models.modeling_rtf import RTFForTripleExtraction
+from .options import add_data_source, check_data_source, existing, load_model, positive
+
+DEFAULT_ENCODER = "google-bert/bert-base-cased"
+_TRAINING_ARGUMENTS = {
+    "epochs": "num_train_epochs",
+    "batch_size": "per_device_train_batch_size",
+    "gradient_accumulation": "gradient_accumulation_steps",
+    "learning_rate": "learning_rate",
+    "precision": "precision",
+    "seed": "seed",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_source(parser, "--train")
+    add = parser.add_argument
+    add("--dev", metavar="FILE", help="labelled texts that choose the checkpoint (default: a tenth is held out)")
+    add("--output", metavar="DIR", type=Path, required=True, help="where the model goes")
+    add("--overwrite", action="store_true", help="start anew, replacing the model or checkpoints in --output")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--encoder", default=DEFAULT_ENCODER, help="start from this encoder (default: %(default)s)")
+    start.add_argument("--model", help="fine-tune this trained model")
+    add("--add-relations", action="store_true", help="extend --model by the relations that it lacks")
+    add("--architecture", choices=["rtf"], default="rtf")
+    add("--epochs", metavar="N", type=positive(float), help="default: 10, and more for a small file")
+    add("--batch-size", metavar="N", type=positive(int), help="windows a process (default: 16, or 8 for a small file)")
+    add("--gradient-accumulation", metavar="N", type=positive(int), help="batches a step (default: 1)")
+    add("--learning-rate", metavar="RATE", type=positive(float), help="of the encoder (default: by its width)")
+    add("--dropout", metavar="RATE", type=float, help="in a new model's encoder (default: the encoder's own)")
+    add("--precision", choices=["fp32", "bf16", "fp16"], help="default: the fastest that the hardware has natively")
+    add("--seed", metavar="N", type=int, default=42, help="default: %(default)s")
+    add("--unit", choices=["word", "piece"], help="what entities are made of (default: from the data)")
+    add("--window-sentences", metavar="N", type=positive(int), help="sentences read together (default: from the data)")
+    add("--no-convolution", action="store_true", help="ablation: leave out the convolution block")
+    add("--no-relation-residual", action="store_true", help="ablation: leave out the shared score")
+    add("--push-to-hub", metavar="REPO", help="push the trained model to this repository, private if it is new")
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    from ..data.benchmarks import TripleBenchmark, load_dataset
+    from ..data.reading import read_rows
+    from ..training.preparation import relation_names
+    from ..training.run import hold_out, run_training
+
+    check_data_source(args)
+    if args.model and (args.no_convolution or args.no_relation_residual or args.dropout is not None):
+        raise ValueError("--dropout and the ablations need a new model: use --encoder, not --model.")
+    if args.dataset:
+        splits = load_dataset(args.dataset, data_dir=args.data_dir)
+        if "train" not in splits:
+            raise FileNotFoundError(f"{args.data_dir} has no file with train in its name.")
+        rows = {name: splits[name].to_list() for name in ("train", "validation") if name in splits}
+        relations = TripleBenchmark(args.dataset, args.data_dir).relations()
+    else:
+        rows, relations = {"train": read_rows(args.train)}, []
+    relations = list(dict.fromkeys(relations + relation_names(rows["train"])))
+    if args.dev:
+        rows["validation"] = read_rows(args.dev)
+    elif "validation" not in rows:
+        rows = hold_out(rows["train"], args.seed)
+
+    set_seed(args.seed)
+    model = _starting_model(args, relations)
+    given = {name: vars(args)[option] for option, name in _TRAINING_ARGUMENTS.items() if vars(args)[option] is not None}
+    summary = run_training(model, rows, args.output, args.overwrite, **given)
+    if args.push_to_hub and PartialState().is_main_process:
+        load_model(str(args.output)).push_to_hub(args.push_to_hub, private=True)
+    return summary
+
+
+def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
+    windows = {name: vars(args)[name] for name in ("unit", "window_sentences") if vars(args)[name]}
+    if args.model:
+        model = load_model(args.model, dtype=torch.float32, **windows)
+        if args.add_relations:
+            model.add_relations(relations)
+        return model
+    if not relations:
+        raise ValueError("The training data has no triples.")
+    return RTFForTripleExtraction.from_encoder(
+        existing(args.encoder),
+        dropout=args.dropout,
+        relations=relations,
+        use_convolution=not args.no_convolution,
+        use_relation_residual=not args.no_relation_residual,
+        **windows,
+    )

@@ -1,0 +1,42 @@
+"""The settings of an RTF model."""
+
+from collections import Counter
+from dataclasses import field
+from typing import Any
+
+from .configuration_base import ExtractionConfig
+
+
+class RTFConfig(ExtractionConfig):
+    """
+    Args, beyond those of `ExtractionConfig`:
+        relations: The relation names, in the order of their weights.
+        table_size: The width of a cell of the pair table.
+        convolution_size: The inner width of the convolution block.
+        use_convolution: False is the paper's "w/o CB" ablation.
+        use_relation_residual: False is "w/o RR": every relation scores a cell by itself, with no shared score.
+        exclusive_tags: True is the paper's softmax, one tag a cell. By default each tag competes only
+            with None, so that a cell can be a corner of two regions.
+        use_entity_check: Also learn which runs of units are entities, and pair only corners that enclose two.
+            False decodes exactly as the paper does.
+        loss_cells: How many cells a window adds to the loss beyond its gold ones, the hardest first.
+    """
+
+    model_type = "rtf"
+
+    relations: list[str] = field(default_factory=list)
+    table_size: int = 128
+    convolution_size: int = 64
+    use_convolution: bool = True
+    use_relation_residual: bool = True
+    exclusive_tags: bool = False
+    use_entity_check: bool = True
+    loss_cells: int = 48
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if isinstance(self.relations, str) or not all(isinstance(name, str) for name in self.relations):
+            raise TypeError(f"relations must be a list of names, not {self.relations!r}.")
+        self.relations = list(self.relations)
+        if repeated := [name for name, count in Counter(self.relations).items() if count > 1]:
+            raise ValueError(f"relations lists {repeated[0]!r} more than once.")
+        super().__post_init__(**kwargs)

@@ -1,0 +1,71 @@
+"""The model card. Only its marked section is ours: whatever a user writes around it is kept."""
+
+import json
+from typing import Any
+
+import regex
+from huggingface_hub import ModelCard
+
+from .configuration_base import TASK
+
+_START, _END = "<!-- hf-rtf: this section is rewritten on every save -->", "<!-- hf-rtf: end -->"
+_BODY = """\
+# Triple extraction with {model_type}
+
+This model finds (subject, relation, object) facts in text of any length, with character offsets and scores.
+
+## Usage
+
+With the hf-rtf package installed:
+
+```python
+import hf_rtf
+from transformers import pipeline
+
+pipe = pipeline("{task}", model={name})
+pipe("Your text.")  # a list of subject, relation, object, score, subject_span, object_span
+```
+
+Without it, `pip install transformers torch sentencex`, leave out `import hf_rtf`, and pass
+`trust_remote_code=True` to run the code in this repository.
+
+## Scores
+
+{scores}
+
+Expect lower scores on names and kinds of text that the training data lacks.
+
+## Relations
+
+```json
+{relations}
+```"""
+
+
+def updated_card(existing: str, config: Any, name: str) -> ModelCard:
+    """`existing` (which may be empty) with the usage, scores and relations of the model called `name`."""
+    card = ModelCard(existing or "---\nlibrary_name: transformers\n---\n")
+    card.data.library_name = "transformers"
+    card.data.tags = list(dict.fromkeys([*(card.data.tags or []), "hf-rtf", TASK, "relation-extraction"]))
+    card.data.base_model = config.encoder_name or card.data.base_model
+    body = _BODY.format(
+        model_type=config.model_type.upper(),
+        task=TASK,
+        name=json.dumps(name, ensure_ascii=False),
+        scores=_score_table(config.scores),
+        relations=json.dumps(config.relations, ensure_ascii=False),
+    )
+    before, _, rest = card.text.partition(_START)
+    card.text = f"{before}{_START}\n{body}\n{_END}{rest.rpartition(_END)[2]}"
+    return card
+
+
+def _score_table(scores: dict[str, dict[str, float]] | None) -> str:
+    if not scores:
+        return "No scores were recorded for these weights."
+    lines = ["Micro-averaged, exact match, in percent.", "", "| Data | Precision | Recall | F1 |", "| --- " * 4 + "|"]
+    for data, values in scores.items():
+        cells = [regex.sub(r"[|<>\[\]*_`\\]", r"\\\g<0>", " ".join(data.split()))]
+        cells += [f"{100 * values[key]:.1f}" for key in ("precision", "recall", "f1")]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)

@@ -1,0 +1,197 @@
+"""RTF: region-based table filling (An et al., 2024), computed without its length x length x relations table.
+
+A tag's score in a cell is a part shared by all relations, plus a row term and a column term for each
+relation. Their maxima bound the cell's best score, so only the few cells with a high bound are scored in full.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import initialization
+from transformers.utils import ModelOutput
+
+from .configuration_rtf import RTFConfig
+from .margins import Margins, PlainMargins, ResidualMargins
+from .modeling_base import ExtractionModel
+from .regions import KINDS, decode_tags, tag_entities, tag_regions
+from .windows import PADDING
+
+MAX_TAGS = 512  # in a window; past that, the best are kept, so an untrained model decodes quickly too
+ENTITY_SLACK = 1.0  # the entity check only vetoes, so it passes logits this far below the threshold's
+_LABELS = 1 + len(KINDS)  # None first
+_NONE_BIAS = 6.0  # nearly every cell is None, so a new model starts out saying so
+
+
+@dataclass
+class RTFOutput(ModelOutput):
+    """`regions` [batch, count, 5] as in regions.py, and their `scores` [batch, count]. In training, only `loss`."""
+
+    loss: Tensor | None = None
+    regions: Tensor | None = None
+    scores: Tensor | None = None
+
+
+class ConvolutionBlock(nn.Module):
+    """Equation 3. With channels last, a 1 x 1 convolution is a linear layer."""
+
+    def __init__(self, size: int, inner: int) -> None:
+        super().__init__()
+        self.reduce = nn.Sequential(nn.Linear(size, inner), nn.LayerNorm(inner), nn.ReLU(inplace=True))
+        self.convolve = nn.Conv2d(inner, inner, 3, padding=1)
+        self.expand = nn.Sequential(
+            nn.LayerNorm(inner),
+            nn.ReLU(inplace=True),
+            nn.Linear(inner, size),
+            nn.LayerNorm(size),
+            nn.ReLU(inplace=True),
+        )
+
+    def forward(self, table: Tensor, real: Tensor) -> Tensor:
+        inner = self.reduce(table) * real[..., None]  # padding must look like the table's edge
+        inner = self.convolve(inner.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return table + self.expand(inner)
+
+
+class ClassifierLayer(nn.Linear):
+    """Gives each tag's margin over None, [..., groups, kinds]. Groups are outermost, so more can be appended."""
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        logits = super().forward(vectors).unflatten(-1, (-1, _LABELS)).float()
+        return logits[..., 1:] - logits[..., :1]
+
+
+class RTFForTripleExtraction(ExtractionModel):
+    """Start one with `from_encoder(name, relations=[...])`."""
+
+    config: RTFConfig
+    config_class = RTFConfig
+
+    def __init__(self, config: RTFConfig) -> None:
+        super().__init__(config)
+        if not config.relations:
+            raise ValueError("An RTF model needs at least one relation: pass relations=[...].")
+        hidden, size = config.encoder_config.hidden_size, config.table_size
+        self.pair = nn.Linear(hidden, 2 * size)
+        self.convolution = ConvolutionBlock(size, config.convolution_size) if config.use_convolution else None
+        self.shared = ClassifierLayer(size, _LABELS) if config.use_relation_residual else None
+        self.per_relation = self._relation_classifier(len(config.relations))
+        self.entity = nn.Linear(size, 1) if config.use_entity_check else None
+        self.post_init()
+
+    def _relation_classifier(self, relations: int) -> ClassifierLayer:
+        if self.config.use_relation_residual:  # a row term and a column term for each relation
+            return ClassifierLayer(self.config.encoder_config.hidden_size, relations * 2 * _LABELS)
+        return ClassifierLayer(self.config.table_size, relations * _LABELS)
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if module is self.entity:
+            initialization.constant_(module.bias, -_NONE_BIAS)
+        if not isinstance(module, ClassifierLayer):
+            return
+        if module is not self.shared:
+            initialization.zeros_(module.weight)
+        if module is self.shared or self.shared is None:
+            initialization.copy_(module.bias, _NONE_BIAS * (torch.arange(len(module.bias)) % _LABELS == 0))
+
+    def add_relations(self, names: Iterable[str]) -> None:
+        """Extend the model by those of `names` that it lacks. The relations it has keep their weights."""
+        relations = list(dict.fromkeys([*self.config.relations, *([names] if isinstance(names, str) else names)]))
+        old, new = self.per_relation, self._relation_classifier(len(relations))
+        self._init_weights(new)
+        new.to(old.weight)
+        with torch.no_grad():
+            # A zero residual would make a new relation fire on every pair that the shared score likes.
+            new.bias[::_LABELS] = _NONE_BIAS
+            new.weight[: old.out_features], new.bias[: old.out_features] = old.weight, old.bias
+        self.per_relation, self.config.relations = new, relations
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        unit_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        raw_labels: Tensor | None = None,
+        threshold: float | None = None,
+    ) -> RTFOutput:
+        """
+        Args:
+            input_ids, unit_ids, attention_mask: [batch, pieces], as in `Window`.
+            labels: The gold regions, [batch, count, 5].
+            raw_labels: Unused here; naming them makes Trainer hand them to `compute_metrics`.
+            threshold: The lowest score to return, instead of the config's.
+        """
+        units, real_units = self.encode_units(input_ids, attention_mask, unit_ids)
+        real = real_units[:, :, None] & real_units[:, None]  # [batch, units, units]
+        rows, columns = self.pair(units).chunk(2, -1)
+        table = (rows[:, :, None] + columns[:, None]).relu_()  # equation 2, which is linear before its ReLU
+        if self.convolution is not None:
+            table = self.convolution(table, real)
+        if self.shared is None:
+            margins: Margins = PlainMargins(table, real, self.per_relation)
+        else:
+            margins = ResidualMargins(self.shared(table), real, self.per_relation(units))
+        # Cell (i, j) also says whether the units i to j are an entity.
+        entities = None if self.entity is None else self.entity(table)[..., 0].float()
+        loss = None
+        if labels is not None:
+            loss = self._tag_loss(margins, labels)
+            if entities is not None:
+                loss = loss + _binary_loss(entities[real.triu()], tag_entities(labels, real.shape[1])[real.triu()])
+            loss = loss / len(labels)
+            if self.training:
+                return RTFOutput(loss=loss)
+        regions, scores = self._decode(margins, entities, self.config.threshold if threshold is None else threshold)
+        return RTFOutput(loss=loss, regions=regions, scores=scores)
+
+    def _tag_loss(self, margins: Margins, labels: Tensor) -> Tensor:
+        """Equation 6 over each window's gold cells and its hardest others, as a sum."""
+        relation, row, column, kind = tag_regions(labels).unbind(-1)
+        window, tag = (relation >= 0).nonzero(as_tuple=True)
+        relation, kind, cell = relation[window, tag], kind[window, tag], (row * margins.side + column)[window, tag]
+        is_gold = torch.zeros_like(margins.bound, dtype=torch.bool)
+        is_gold[window, cell] = True
+        quota = is_gold.sum(1, keepdim=True) + self.config.loss_cells
+        cells = margins.bound.masked_fill(is_gold, torch.inf).topk(min(int(quota.max()), is_gold.shape[1])).indices
+        within_quota = torch.arange(cells.shape[1], device=cells.device) < quota
+        scores = margins.at(cells).masked_fill(~within_quota[..., None, None], -torch.inf)
+        gold = torch.zeros_like(scores, dtype=torch.bool)
+        gold[window, (cells[window] == cell[:, None]).int().argmax(1), relation, kind] = True
+
+        if self.config.exclusive_tags:  # equation 5; None's margin is 0, and two gold tags share their cell
+            share = gold / gold.sum(-1, keepdim=True).clamp(min=1)
+            return functional.pad(scores, (1, 0)).logsumexp(-1).sum() - (scores[gold] * share[gold]).sum()
+        return _binary_loss(scores, gold)
+
+    @torch.no_grad()
+    def _decode(self, margins: Margins, entities: Tensor | None, threshold: float) -> tuple[Tensor, Tensor]:
+        # Corners pair up at the model's own threshold, so that a stricter one only removes triples.
+        lowest = min(threshold, self.config.threshold)
+        cut = math.log(lowest / (1 - lowest))
+        cells = _best(margins.bound, cut).indices
+        scores = margins.at(cells)
+        if self.config.exclusive_tags:
+            scores = scores.masked_fill(scores < scores.amax(-1, keepdim=True), -torch.inf)
+        best, index = _best(scores.flatten(1), cut)
+        slot, relation, kind = torch.unravel_index(index, scores.shape[1:])
+        cell = cells.gather(1, slot)
+        tags = torch.stack([relation, cell // margins.side, cell % margins.side, kind], -1)
+        tags = tags.masked_fill((best <= cut)[..., None], PADDING)
+        regions, scores = decode_tags(tags, best.sigmoid(), None if entities is None else entities > cut - ENTITY_SLACK)
+        weak = scores < threshold
+        return regions.masked_fill(weak[..., None], PADDING), scores.masked_fill(weak, 0)
+
+
+def _binary_loss(scores: Tensor, gold: Tensor) -> Tensor:
+    return functional.softplus(torch.where(gold, -scores, scores)).sum()
+
+
+def _best(values: Tensor, cut: float) -> torch.return_types.topk:
+    """The top of each row, wide enough to hold every row's values above `cut`, up to MAX_TAGS of them."""
+    return values.topk(int((values > cut).sum(1).max().clamp(1, MAX_TAGS)))

@@ -1,0 +1,182 @@
+"""The "triple-extraction" pipeline: texts to windows, windows to regions, regions to located triples."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, overload
+
+import torch
+from transformers import Pipeline
+
+from .segmentation import Span
+from .windows import Window, WindowCutter, is_best_view, model_inputs
+
+Triple = dict[str, Any]
+ScoredRegion = tuple[list[int], float]
+
+_GROUP_CHARACTERS = 500_000  # texts are read in groups of about this size, and sorted by length within one
+_BATCH_PIECES = {"cpu": 1024, "accelerator": 8192}
+
+
+class TripleExtractionPipeline(Pipeline):
+    """Finds (subject, relation, object) triples in texts of any length.
+
+    Options, given to `pipeline(...)` or to a call:
+        threshold: The lowest score to report, between 0 and 1. The default is the model's `config.threshold`.
+        relations: Report only these relations.
+        window_sentences: The most sentences to read together. The default is the model's.
+        batch_size: The most windows in a batch. By default a batch is limited only by its word pieces.
+    """
+
+    _load_tokenizer = False  # the model brings its own
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        if not hasattr(model, "pipeline_class"):
+            raise ValueError(f"{type(model).__name__} does not extract triples. Train a model with `hf-rtf train`.")
+        if tokenizer is not None:
+            model.tokenizer = tokenizer
+        if model.tokenizer is None:
+            raise ValueError("This model has no tokenizer. Pass one as tokenizer=.")
+        kwargs.pop("local_files_only", None)  # transformers.pipeline passes on this option of its own
+        super().__init__(model, model.tokenizer, **kwargs)
+
+    def _sanitize_parameters(
+        self,
+        threshold: float | None = None,
+        relations: str | Iterable[str] | None = None,
+        window_sentences: int | None = None,
+    ) -> tuple[dict[str, Any], ...]:
+        if threshold is not None and not 0 < threshold <= 1:
+            raise ValueError(f"threshold must be above 0 and at most 1, not {threshold}.")
+        if window_sentences is not None and window_sentences < 1:
+            raise ValueError(f"window_sentences must be at least 1, not {window_sentences}.")
+        if relations is not None:
+            relations = {relations} if isinstance(relations, str) else set(relations)
+            if unknown := relations.difference(self.model.config.relations):
+                raise ValueError(f"The model has no relation {unknown.pop()!r}. See pipe.model.config.relations.")
+        stages = {"window_sentences": window_sentences}, {"threshold": threshold}, {"relations": relations}
+        return tuple({key: value for key, value in stage.items() if value is not None} for stage in stages)
+
+    @overload
+    def __call__(self, inputs: str, **options: Any) -> list[Triple]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, inputs: Iterator[str], **options: Any) -> Iterator[list[Triple]]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, inputs: Iterable[str], **options: Any) -> list[list[Triple]]: ...
+    def __call__(self, inputs: Any, **options: Any) -> Any:
+        """One text gives a list of triples. Many give one list each, lazily if they come from an iterator."""
+        if isinstance(inputs, str):
+            return self([inputs], **options)[0]
+        if "text" in (getattr(inputs, "column_names", None) or ()):  # a datasets.Dataset
+            inputs = inputs["text"]
+        if isinstance(inputs, bytes | Mapping) or hasattr(inputs, "columns") or not _is_iterable(inputs):
+            raise TypeError(f"Expected a text or many texts, got {type(inputs).__name__}.")
+        options.pop("num_workers", None)  # the tokenizer has its own threads
+        batch_size = options.pop("batch_size", None) or self._batch_size
+        if batch_size is not None and batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
+        defaults = self._preprocess_params, self._forward_params, self._postprocess_params
+        cut, run, report = (a | b for a, b in zip(defaults, self._sanitize_parameters(**options), strict=True))
+        results = (
+            triples
+            for texts in _groups(inputs)
+            for triples in self.postprocess(
+                self.forward(self.preprocess(texts, **cut), batch_size=batch_size, **run), **report
+            )
+        )
+        return results if isinstance(inputs, Iterator) else list(results)
+
+    # The three stages each take a group of texts, so that windows are batched by length across texts.
+
+    def preprocess(self, texts: list[str], window_sentences: int | None = None) -> dict[str, Any]:
+        return {"texts": texts, "windows": WindowCutter(self.tokenizer, self.model.config, window_sentences)(texts)}
+
+    def forward(self, group: dict[str, Any], **options: Any) -> dict[str, Any]:
+        training = self.model.training
+        if training:
+            self.model.eval()
+        try:
+            with self.device_placement(), torch.no_grad():
+                return self._forward(group, **options)
+        finally:
+            if training:
+                self.model.train()
+
+    def _forward(
+        self, group: dict[str, Any], batch_size: int | None = None, threshold: float | None = None
+    ) -> dict[str, Any]:
+        windows = [window for of_text in group["windows"] for window in of_text]
+        found: list[list[ScoredRegion]] = [[] for _ in windows]
+        budget = _BATCH_PIECES["cpu" if self.device.type == "cpu" else "accelerator"]
+        for batch in _batches(windows, budget, batch_size or len(windows)):
+            inputs = model_inputs(
+                [windows[i].input_ids for i in batch], [windows[i].unit_ids for i in batch], self.tokenizer.pad_token_id
+            )
+            output = self.model(**self.ensure_tensor_on_device(**inputs), threshold=threshold)
+            for i, regions, scores in zip(batch, output.regions.tolist(), output.scores.tolist(), strict=True):
+                found[i] = [(region, score) for region, score in zip(regions, scores, strict=True) if region[0] >= 0]
+        return group | {"found": found}
+
+    def postprocess(self, group: dict[str, Any], relations: set[str] | None = None) -> Iterator[list[Triple]]:
+        found = iter(group["found"])
+        for text, windows in zip(group["texts"], group["windows"], strict=True):
+            spans = [window.spans for window in windows]
+            triples = locate_triples(text, spans, [next(found) for _ in windows], self.model.config.relations)
+            yield [triple for triple in triples if relations is None or triple["relation"] in relations]
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        self.model.save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        return self.model.push_to_hub(repo_id, **kwargs)
+
+
+def locate_triples(
+    text: str, spans: Sequence[Sequence[Span]], found: Sequence[Iterable[ScoredRegion]], relations: Sequence[str]
+) -> list[Triple]:
+    """The triples of a text in reading order, from each of its windows' unit spans and scored regions."""
+    extents = [(units[0][0], units[-1][1]) for units in spans]
+    triples = []
+    for index, (units, regions) in enumerate(zip(spans, found, strict=True)):
+        for (relation, top, bottom, left, right), score in regions:
+            subject, object_ = [units[top][0], units[bottom][1]], [units[left][0], units[right][1]]
+            if len(spans) == 1 or is_best_view(extents, index, min(subject + object_), max(subject + object_)):
+                triples.append(
+                    {
+                        "subject": text[subject[0] : subject[1]],
+                        "relation": relations[relation],
+                        "object": text[object_[0] : object_[1]],
+                        "score": score,
+                        "subject_span": subject,
+                        "object_span": object_,
+                    }
+                )
+    return sorted(triples, key=lambda triple: (triple["subject_span"], triple["object_span"], triple["relation"]))
+
+
+def _is_iterable(value: Any) -> bool:
+    return isinstance(value, Iterable) or (hasattr(value, "__getitem__") and hasattr(value, "__len__"))
+
+
+def _groups(texts: Iterable[Any]) -> Iterator[list[str]]:
+    group, size = [], 0
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"Expected a text at position {position}, got {type(text).__name__}: {text!r:.60}")
+        group.append(text)
+        size += len(text) + 1
+        if size >= _GROUP_CHARACTERS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _batches(windows: list[Window], most_pieces: int, most_windows: int) -> Iterator[list[int]]:
+    """Indices of windows of like length, longest first."""
+    order = sorted(range(len(windows)), key=lambda i: -len(windows[i].input_ids))
+    start = 0
+    while start < len(order):
+        size = max(1, min(most_windows, most_pieces // len(windows[order[start]].input_ids)))
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,1 @@
+"""Scores for extracted facts. Plain Python: no torch."""

@@ -1,0 +1,148 @@
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from hf_rtf.cli import main
+
+from .. import toy
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        """The command's result, or its standard error if it is to fail."""
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        output = capsys.readouterr()
+        assert code == status, output.err
+        return output.err if status else json.loads(output.out)
+
+    return run
+
+
+@pytest.fixture
+def data(tmp_path):
+    return toy.write_jsonl(tmp_path / "train.jsonl", toy.english_rows(30))
+
+
+def test_thirty_sentences_with_default_settings_are_learned(run, bert, data, tmp_path):
+    run("train", "--train", data, "--encoder", bert, "--output", tmp_path / "model")
+    assert run("evaluate", "--model", tmp_path / "model", "--data", data)["f1"] > 0.97
+    assert not list((tmp_path / "model").glob("checkpoint-*"))
+
+
+def test_a_benchmark_trains_on_its_own_relations_and_records_its_scores(run, bert, data, tmp_path):
+    toy.write_jsonl(tmp_path / "dev.jsonl", toy.english_rows(20, seed=1))
+    (tmp_path / "rel2id.json").write_text('{"unused": 0}')
+    source, model = ["--dataset", "webnlg", "--data-dir", tmp_path], tmp_path / "model"
+    summary = run("train", *source, "--encoder", bert, "--output", model, "--epochs", 30, "--learning-rate", 2e-3)
+    scores = run("evaluate", "--model", model, *source, "--split", "validation", "--breakdown", "--record")
+    assert scores["f1"] == summary["dev"]["f1"] > 0
+    assert set(scores["by_pattern"]) == {"Normal", "SEO", "EPO", "HTO"}
+    assert transformers.AutoConfig.from_pretrained(model).relations == ["unused", *toy.RELATIONS]
+    assert f"| webnlg validation | {100 * scores['precision']:.1f} |" in (model / "README.md").read_text()
+    assert toy.f1(str(model), toy.english_rows(20, seed=1)) == scores["f1"]
+
+
+def test_a_larger_file_without_dev_gives_up_a_tenth(run, bert, tmp_path, caplog):
+    rows = [{"text": f"Ivo founded Quell in {year}.", "triples": [["Ivo", "founded", "Quell"]]} for year in range(200)]
+    data = toy.write_jsonl(tmp_path / "a.jsonl", rows)
+    summary = run(
+        "train", "--train", data, "--encoder", bert, "--output", tmp_path / "m", "--epochs", 1, "--batch-size", 20
+    )
+    assert summary["steps"] == 9 and "dev" in summary and "holding out 20 texts" in caplog.text
+
+
+def test_evaluate_options(run, trained, tmp_path):
+    row = {"text": "Ivo runs North Fen Mills.", "triples": [["Ivo", "runs", "Mills"]]}
+    command = ["evaluate", "--model", trained, "--data", toy.write_jsonl(tmp_path / "a.jsonl", [row])]
+    assert run(*command)["f1"] == 0
+    assert run(*command, "--match", "partial", "--precision", "bf16")["f1"] == 1
+
+
+def test_fine_tuning_on_a_new_relation(run, trained, tmp_path):
+    new = [
+        {"text": f"{firm} fell on {town}.", "triples": [[firm, "fell on", town]]}
+        for firm in toy.FIRMS
+        for town in toy.TOWNS
+    ]
+    data = toy.write_jsonl(tmp_path / "new.jsonl", toy.english_rows(15) + new)
+    command = ["train", "--model", trained, "--train", data, "--output", tmp_path / "model", "--epochs", 30]
+    assert "row 16 has the relation 'fell on'" in run(*command, status=1)
+    run(*command, "--add-relations")
+    assert toy.f1(str(tmp_path / "model"), new) == 1
+    assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.95
+
+
+def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
+    command = ["train", "--train", data, "--encoder", bert, "--output", tmp_path / "model", "--epochs", 1]
+    weights = tmp_path / "model" / "model.safetensors"
+    summary, written = run(*command), weights.stat().st_mtime_ns
+    assert run(*command) == summary
+    data.write_text(data.read_text().replace('"runs"', '"leads"'))
+    assert "--overwrite" in run(*command, status=1)
+    assert weights.stat().st_mtime_ns == written
+    run(*command, "--overwrite", "--no-convolution", "--no-relation-residual")
+    config = transformers.AutoConfig.from_pretrained(tmp_path / "model")
+    assert "leads" in config.relations and not config.use_convolution and not config.use_relation_residual
+
+
+def test_a_killed_run_resumes_to_the_same_weights(run, bert, tmp_path, caplog):
+    data = toy.write_jsonl(tmp_path / "train.jsonl", toy.english_rows(50))
+    command = ["train", "--train", data, "--encoder", bert, "--epochs", 25, "--output"]  # checkpoints fall mid-epoch
+    with subprocess.Popen([sys.executable, "-m", "hf_rtf", *map(str, command), tmp_path / "killed"]) as process:
+        while process.poll() is None and not (tmp_path / "killed" / "checkpoint-36").exists():
+            time.sleep(0.005)
+        process.kill()
+    assert not (tmp_path / "killed" / "model.safetensors").exists()
+    assert run(*command, tmp_path / "killed") == run(*command, tmp_path / "whole")
+    assert "Resuming from" in caplog.text
+    resumed, whole = (load_file(tmp_path / name / "model.safetensors") for name in ("killed", "whole"))
+    torch.testing.assert_close(resumed, whole)
+
+
+def test_two_processes_train_and_evaluate(run, bert, data, tmp_path):
+    dev = toy.write_jsonl(tmp_path / "dev.jsonl", toy.english_rows(37, seed=1))
+    options = ["--encoder", bert, "--output", tmp_path / "model", "--epochs", 50, "--learning-rate", 2e-3]
+    summary = json.loads(toy.launch_two("-m", "hf_rtf", "train", "--train", data, "--dev", dev, *options))
+    assert summary["steps"] == 50 * 2  # one process would take four steps an epoch
+    command = ["evaluate", "--model", tmp_path / "model", "--data", dev]
+    scores = run(*command)
+    assert scores["f1"] == summary["dev"]["f1"] > 0.3
+    assert json.loads(toy.launch_two("-m", "hf_rtf", *command)) == scores
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train --train {tmp}/none.jsonl --output {tmp}/m", "none.jsonl"),
+        ("train --train {tmp} --output {tmp}/m", "directory"),
+        ("train --train {bad} --output {tmp}/m", "bad.jsonl, row 1"),
+        ("train --train {data} --encoder {tmp}/none --output {tmp}/m", "no model folder"),
+        ("train --train {data} --encoder {trained} --output {tmp}/m", "--model"),
+        ("train --train {data} --encoder {bert} --output {data}", "exists"),
+        ("train --train {data} --data-dir {tmp} --output {tmp}/m", "goes with --dataset"),
+        ("train --train {data} --output {tmp}/m --epochs 0", "above 0"),
+        ("train --dataset wiki --output {tmp}/m", "no benchmark called 'wiki'"),
+        ("train --output {tmp}/m", "--train --dataset"),
+        ("evaluate --model {tmp}/none --data {data}", "no model folder"),
+        ("evaluate --model {bert} --data {data}", "not a trained hf-rtf model"),
+        ("evaluate --model {trained} --dataset nyt --data-dir {tmp}", "no test split"),
+    ],
+)
+def test_a_mistake_is_one_clear_line(capsys, bert, trained, data, tmp_path, command, message):
+    bad = toy.write_jsonl(tmp_path / "bad.jsonl", [{"text": "Ivo"}])
+    capsys.readouterr()
+    with pytest.raises(SystemExit) as stop:
+        sys.exit(main(command.format(tmp=tmp_path, data=data, bad=bad, bert=bert, trained=trained).split()))
+    output = capsys.readouterr()
+    assert stop.value.code and not output.out and "Traceback" not in output.err
+    assert message in output.err.splitlines()[-1].partition("error: ")[2]

@@ -1,0 +1,160 @@
+"""Invented labelled sentences, and tiny untrained encoders of several families, made without a download."""
+
+import json
+import os
+import random
+import socket
+import string
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+import hf_rtf
+
+ROOT = Path(__file__).parent.parent
+PEOPLE = ["Ivo", "Mara", "Orla", "Tomas Reed", "Ana de la Roca", "Lena Voss"]
+FIRMS = ["Quell", "Brixo", "Tarn", "North Fen Mills", "Halden Works"]
+TOWNS = ["Dorn", "Velm", "Port Ansel"]
+FILLER = ["the", "day", "was", "long", "and", "grey", "while", "rain", "fell", "on", "quiet", "fields"]
+RELATIONS = ["based in", "founded", "lives in", "runs"]
+
+
+def english_rows(count, seed=0):
+    rng = random.Random(seed)
+
+    def row():
+        (a, b), (x, y), town = rng.sample(PEOPLE, 2), rng.sample(FIRMS, 2), rng.choice(TOWNS)
+        text, triples = rng.choice(
+            [
+                (f"{a} founded {x}.", [[a, "founded", x]]),
+                (f"{a} runs {x}.", [[a, "runs", x]]),
+                (f"{a} lives in {town}.", [[a, "lives in", town]]),
+                (f"{x} is based in {town}.", [[x, "based in", town]]),
+                (f"{a} and {b} founded {x} and {y}.", [[p, "founded", f] for p in (a, b) for f in (x, y)]),
+                (
+                    f"{a} founded {x}, runs {y} and lives in {town}.",
+                    [[a, "founded", x], [a, "runs", y], [a, "lives in", town]],
+                ),
+                (" ".join(rng.choices(FILLER, k=rng.randint(3, 10))) + ".", []),
+            ]
+        )
+        return {"text": text, "triples": triples}
+
+    return [row() for _ in range(count)]
+
+
+def chinese_rows():
+    people, firms = ["林舟", "周小岚", "许默", "白一川", "唐雨"], ["青禾科技", "远山", "星河物流", "南木堂"]
+    return [{"text": f"{p}创办了{f}。", "triples": [[p, "创办", f]]} for p in people for f in firms]
+
+
+def _word_piece(lower):
+    words = " ".join([*PEOPLE, *FIRMS, *TOWNS, *FILLER, *RELATIONS, "is"]).split()
+    words = [word for word in words if word not in ("Brixo", "Halden")] + ["Bri", "##xo", "Hal", "##den"]
+    characters = string.ascii_letters + string.digits
+    pieces = [*words, *characters, *(f"##{c}" for c in characters), *string.punctuation]
+    pieces += sorted({character for row in chinese_rows() for character in row["text"]})
+    vocab = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(p.lower() if lower else p for p in pieces)])
+    return transformers.BertTokenizer(vocab={piece: i for i, piece in enumerate(vocab)}, do_lower_case=lower)
+
+
+def _byte_pairs():
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    specials, alphabet = ["<s>", "<pad>", "</s>", "<unk>"], pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=400, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
+    )
+    tokenizer.train_from_iterator([row["text"] for row in english_rows(200)], trainer)
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", unk_token="<unk>")
+
+
+def save_encoder(family, folder):
+    """`family` is bert (uncased), distilbert (cased), roberta or modernbert."""
+    tokenizer = _word_piece(family == "bert") if family in ("bert", "distilbert") else _byte_pairs()
+    size = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 96}
+    if family == "distilbert":
+        size = {"dim": 48, "n_layers": 2, "n_heads": 4, "hidden_dim": 96}
+    if family == "modernbert":
+        size |= {"bos_token_id": 0, "cls_token_id": 0, "eos_token_id": 2, "sep_token_id": 2}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, max_position_embeddings=128, **size
+    )
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def new_model(encoder, relations=RELATIONS, **settings):
+    torch.manual_seed(0)
+    settings = {"table_size": 32, "convolution_size": 16} | settings
+    return hf_rtf.RTFForTripleExtraction.from_encoder(encoder, relations=relations, **settings)
+
+
+def noisy_model(encoder, none_bias=4.0, **settings):
+    """An untrained model whose random head tags some cells; with no bias for None, most of them."""
+    model = new_model(encoder, **settings)
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if "encoder." not in name and parameter.ndim > 1:
+                parameter.normal_(std=parameter[0].numel() ** -0.5 / 1.5)
+        (model.per_relation if model.shared is None else model.shared).bias[::4] = none_bias
+        if model.entity is not None:
+            model.entity.bias.fill_(-0.5 if none_bias > 0 else 50)
+    return model
+
+
+def fit(model, rows, folder, steps=200, dev=None, **arguments):
+    splits = hf_rtf.prepare_splits(model, train=rows, **({"validation": dev} if dev else {}))
+    arguments = {"max_steps": steps, "learning_rate": 2e-3, "disable_tqdm": True, "precision": "fp32"} | arguments
+    args = hf_rtf.training_arguments(folder, model, splits, **arguments)
+    trainer = hf_rtf.ExtractionTrainer(
+        model, args, train_dataset=splits["train"], eval_dataset=splits.get("validation")
+    )
+    trainer.train()
+    return trainer
+
+
+def extractor(model, **options):
+    return transformers.pipeline("triple-extraction", model=model, **options)
+
+
+def facts(triples):
+    return [(triple["subject"], triple["relation"], triple["object"]) for triple in triples]
+
+
+def located(triples):
+    return [(triple["subject_span"], triple["relation"], triple["object_span"]) for triple in triples]
+
+
+def f1(model, rows):
+    return hf_rtf.triple_f1(extractor(model)([row["text"] for row in rows]), [row["triples"] for row in rows])["f1"]
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def python(*arguments, **options):
+    """Run Python in a new process, and return its standard output."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
+
+
+def launch_two(*arguments):
+    """Run a script or module in two CPU processes, as the docs say to."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2, "--main_process_port", port]
+    return python(*launch, *arguments, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
