@@ -5,13 +5,11 @@ import json
 import logging
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import datasets
-from huggingface_hub import DatasetCard
 
 from .reading import FEATURES, read_rows
 from .rows import Row
@@ -40,11 +38,12 @@ class TripleBenchmark(datasets.GeneratorBasedBuilder):
         return datasets.DatasetInfo(features=FEATURES)
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        paths = {split: self._file(split) for split in _SPLITS}
-        return [datasets.SplitGenerator(split, gen_kwargs={"path": str(p)}) for split, p in paths.items() if p]
+        # Read here: datasets hides the cause of an error raised while generating. A list would count as shards.
+        splits = {split: tuple(read_rows(path)) for split in _SPLITS if (path := self._file(split))}
+        return [datasets.SplitGenerator(split, gen_kwargs={"rows": rows}) for split, rows in splits.items()]
 
-    def _generate_examples(self, path: str) -> Iterator[tuple[int, Row]]:
-        yield from enumerate(read_rows(path))
+    def _generate_examples(self, rows: tuple[Row, ...]) -> Iterator[tuple[int, Row]]:
+        yield from enumerate(rows)
 
     def relations(self) -> list[str]:
         """The benchmark's own list of relations, some of which its training file lacks. Empty if it has none."""
@@ -72,19 +71,6 @@ def load_dataset(name: str, config: str | None = None, data_dir: Folder | None =
     builder = TripleBenchmark(_full_name(name, config), data_dir)
     builder.download_and_prepare()
     return builder.as_dataset()
-
-
-def export_dataset(name: str, card: Folder, output: Folder, data_dir: Folder | None = None) -> None:
-    """Write a benchmark and its card as a folder that `datasets.load_dataset` opens and the Hub accepts."""
-    splits = load_dataset(name, data_dir=data_dir)
-    Path(output, "data").mkdir(parents=True, exist_ok=True)
-    for split, rows in splits.items():
-        rows.to_parquet(Path(output, "data", f"{split}.parquet"))
-    readme = Path(shutil.copyfile(card, Path(output, "README.md")))
-    files = [{"split": str(split), "path": f"data/{split}.parquet"} for split in splits]
-    written = DatasetCard.load(readme)
-    written.data["configs"] = [{"config_name": "default", "data_files": files}]
-    written.save(readme)
 
 
 def _full_name(name: str, config: str | None = None) -> str:

@@ -19,6 +19,8 @@ class RTFConfig(ExtractionConfig):
             with None, so that a cell can be a corner of two regions.
         use_entity_check: Also learn which runs of units are entities, and pair only corners that enclose two.
             False decodes exactly as the paper does.
+        max_distance: A cell is told how far apart its two units are, up to this. The paper has 0.
+        gold_weight: The weight of a gold tag in the loss. Above 1 it trades precision for recall. The paper has 1.
         loss_cells: How many cells a window adds to the loss beyond its gold ones, the hardest first.
     """
 
@@ -31,6 +33,8 @@ class RTFConfig(ExtractionConfig):
     use_relation_residual: bool = True
     exclusive_tags: bool = False
     use_entity_check: bool = True
+    max_distance: int = 16
+    gold_weight: float = 2.0
     loss_cells: int = 48
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -76,6 +76,7 @@ class RTFForTripleExtraction(ExtractionModel):
             raise ValueError("An RTF model needs at least one relation: pass relations=[...].")
         hidden, size = config.encoder_config.hidden_size, config.table_size
         self.pair = nn.Linear(hidden, 2 * size)
+        self.distance = nn.Embedding(2 * config.max_distance + 1, size) if config.max_distance else None
         self.convolution = ConvolutionBlock(size, config.convolution_size) if config.use_convolution else None
         self.shared = ClassifierLayer(size, _LABELS) if config.use_relation_residual else None
         self.per_relation = self._relation_classifier(len(config.relations))
@@ -129,10 +130,7 @@ class RTFForTripleExtraction(ExtractionModel):
         """
         units, real_units = self.encode_units(input_ids, attention_mask, unit_ids)
         real = real_units[:, :, None] & real_units[:, None]  # [batch, units, units]
-        rows, columns = self.pair(units).chunk(2, -1)
-        table = (rows[:, :, None] + columns[:, None]).relu_()  # equation 2, which is linear before its ReLU
-        if self.convolution is not None:
-            table = self.convolution(table, real)
+        table = self._table(units, real)
         if self.shared is None:
             margins: Margins = PlainMargins(table, real, self.per_relation)
         else:
@@ -150,6 +148,16 @@ class RTFForTripleExtraction(ExtractionModel):
         regions, scores = self._decode(margins, entities, self.config.threshold if threshold is None else threshold)
         return RTFOutput(loss=loss, regions=regions, scores=scores)
 
+    def _table(self, units: Tensor, real: Tensor) -> Tensor:
+        """[batch, units, units, table_size], with subjects along the rows."""
+        rows, columns = self.pair(units).chunk(2, -1)
+        table = rows[:, :, None] + columns[:, None]  # equation 2 is linear before its ReLU
+        if self.distance is not None:
+            position, limit = torch.arange(units.shape[1], device=units.device), self.config.max_distance
+            table += self.distance((position[:, None] - position).clamp(-limit, limit) + limit)
+        table = table.relu_()
+        return table if self.convolution is None else self.convolution(table, real)
+
     def _tag_loss(self, margins: Margins, labels: Tensor) -> Tensor:
         """Equation 6 over each window's gold cells and its hardest others, as a sum."""
         relation, row, column, kind = tag_regions(labels).unbind(-1)
@@ -166,8 +174,10 @@ class RTFForTripleExtraction(ExtractionModel):
 
         if self.config.exclusive_tags:  # equation 5; None's margin is 0, and two gold tags share their cell
             share = gold / gold.sum(-1, keepdim=True).clamp(min=1)
-            return functional.pad(scores, (1, 0)).logsumexp(-1).sum() - (scores[gold] * share[gold]).sum()
-        return _binary_loss(scores, gold)
+            normaliser = functional.pad(scores, (1, 0)).logsumexp(-1, keepdim=True)
+            gold_loss = ((normaliser - scores)[gold] * share[gold]).sum()
+            return normaliser[~gold.any(-1)].sum() + self.config.gold_weight * gold_loss
+        return _binary_loss(scores, gold, self.config.gold_weight)
 
     @torch.no_grad()
     def _decode(self, margins: Margins, entities: Tensor | None, threshold: float) -> tuple[Tensor, Tensor]:
@@ -188,8 +198,8 @@ class RTFForTripleExtraction(ExtractionModel):
         return regions.masked_fill(weak[..., None], PADDING), scores.masked_fill(weak, 0)
 
 
-def _binary_loss(scores: Tensor, gold: Tensor) -> Tensor:
-    return functional.softplus(torch.where(gold, -scores, scores)).sum()
+def _binary_loss(scores: Tensor, gold: Tensor, gold_weight: float = 1.0) -> Tensor:
+    return (functional.softplus(torch.where(gold, -scores, scores)) * torch.where(gold, gold_weight, 1.0)).sum()
 
 
 def _best(values: Tensor, cut: float) -> torch.return_types.topk:

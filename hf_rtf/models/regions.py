@@ -57,7 +57,7 @@ def decode_tags(tags: Tensor, scores: Tensor, is_entity: Tensor | None = None) -
     rank = (distance.long() << 16) + down + ((kind[:, None] == SP).long() << 56)
     partner = rank.masked_fill(~allowed, 1 << 57).argmin(-1)
     own = torch.arange(tags.shape[1], device=tags.device)
-    found_twice = (partner.gather(1, partner) == own) & (kind == BR)
+    found_twice = (partner.gather(1, partner) == own) & (kind == BR) & (kind.gather(1, partner) == UL)
     keep = allowed.any(-1) & (relation >= 0) & ~found_twice
 
     rows = torch.stack([row, row.gather(1, partner)], -1).sort(-1).values

@@ -18,7 +18,15 @@ def dense_logits(model, input_ids, unit_ids):
     def on_pairs(weights, biases):
         return functional.linear(pairs, torch.cat(list(weights), -1), sum(biases))
 
-    table = on_pairs(model.pair.weight.chunk(2), model.pair.bias.chunk(2)).relu()
+    table = on_pairs(model.pair.weight.chunk(2), model.pair.bias.chunk(2))
+    if limit := model.config.max_distance:
+        table = (
+            table
+            + model.distance.weight[
+                torch.tensor([[max(-limit, min(i - j, limit)) + limit for j in range(n)] for i in range(n)])
+            ]
+        )
+    table = table.relu()
     if block := model.convolution:
         layers = (block.reduce[0], block.reduce[1]), (block.convolve, block.expand[0]), block.expand[2:4]
         out = table

@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 import torch
@@ -52,7 +53,7 @@ def test_tagging_then_decoding_returns_the_gold():
     rng = random.Random(0)
     for _ in range(300):
         cuts = sorted(rng.sample(range(30), 7))
-        entities = [(a, rng.randrange(a, b)) for a, b in zip(cuts, cuts[1:], strict=False)]
+        entities = [(a, rng.randrange(a, b)) for a, b in pairwise(cuts)]
         gold = sorted({(rng.randrange(2), *rng.choice(entities), *rng.choice(entities)) for _ in range(8)})
         assert round_trip(gold) == gold
 

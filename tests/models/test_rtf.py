@@ -19,8 +19,8 @@ VARIANTS = [
     {"use_convolution": False},
     {"use_relation_residual": False},
     {"use_convolution": False, "use_relation_residual": False},
-    {"exclusive_tags": True, "use_entity_check": False},
-    {"unit": "piece"},
+    {"exclusive_tags": True, "use_entity_check": False, "max_distance": 0},
+    {"unit": "piece", "max_distance": 3},
 ]
 
 
@@ -47,7 +47,7 @@ def test_the_fast_form_gives_the_dense_forms_triples(bert, settings):
 
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
 def test_over_all_cells_the_loss_is_the_dense_cross_entropy(bert, settings):
-    model = toy.noisy_model(bert, loss_cells=10**6, **settings)
+    model = toy.noisy_model(bert, loss_cells=10**6, gold_weight=2.0, **settings)
     windows, batch = batch_of(model, toy.english_rows(12))
     expected = 0
     for window, tags in zip(windows, tag_regions(batch["labels"]), strict=True):
@@ -61,11 +61,14 @@ def test_over_all_cells_the_loss_is_the_dense_cross_entropy(bert, settings):
         gold[row, column, relation, kind] = 1
         if model.config.exclusive_tags:
             expected += functional.cross_entropy(
-                logits.flatten(0, 2), (gold @ torch.tensor([1.0, 2, 3])).long().flatten(), reduction="sum"
+                logits.flatten(0, 2),
+                (gold @ torch.tensor([1.0, 2, 3])).long().flatten(),
+                torch.tensor([1.0, 2, 2, 2]),
+                reduction="sum",
             )
         else:
             expected += functional.binary_cross_entropy_with_logits(
-                logits[..., 1:] - logits[..., :1], gold, reduction="sum"
+                logits[..., 1:] - logits[..., :1], gold, pos_weight=torch.tensor(2.0), reduction="sum"
             )
     loss = model(**batch).loss
     assert loss.item() == pytest.approx(expected.item() / len(windows), rel=1e-4)
