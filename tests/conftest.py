@@ -32,8 +32,8 @@ def encoder(encoders, request):
 def trained(bert, tmp_path_factory):
     """The folder of an uncased model that has learned the toy sentences, also after a run of filler words."""
     rows = toy.english_rows(400)
-    for i, row in enumerate(rows[:120]):
-        row["text"] = " ".join([*(toy.FILLER * 3)[i % 12 : i % 12 + i % 23], row["text"]])
+    for i, row in enumerate(rows[:250]):
+        row["text"] = " ".join([*(toy.FILLER * 4)[i % 12 : i % 12 + i % 29], row["text"]])
     folder = tmp_path_factory.mktemp("trained")
     model = toy.new_model(bert, window_pieces=40)
     toy.fit(model, rows, folder / "run", steps=900, dev=toy.english_rows(40, seed=1)).save_model(folder / "model")

@@ -14,6 +14,9 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 import hf_rtf
+from hf_rtf.models.windows import WindowCutter
+
+from .models.dense import dense_logits
 
 ROOT = Path(__file__).parent.parent
 PEOPLE = ["Ivo", "Mara", "Orla", "Tomas Reed", "Ana de la Roca", "Lena Voss"]
@@ -28,6 +31,7 @@ def english_rows(count, seed=0):
 
     def row():
         (a, b), (x, y), town = rng.sample(PEOPLE, 2), rng.sample(FIRMS, 2), rng.choice(TOWNS)
+        first, second = rng.choice(FIRMS[:2]), rng.choice(FIRMS[2:])  # so that a tiny model can tell them apart
         text, triples = rng.choice(
             [
                 (f"{a} founded {x}.", [[a, "founded", x]]),
@@ -36,8 +40,8 @@ def english_rows(count, seed=0):
                 (f"{x} is based in {town}.", [[x, "based in", town]]),
                 (f"{a} and {b} founded {x} and {y}.", [[p, "founded", f] for p in (a, b) for f in (x, y)]),
                 (
-                    f"{a} founded {x}, runs {y} and lives in {town}.",
-                    [[a, "founded", x], [a, "runs", y], [a, "lives in", town]],
+                    f"{a} founded {first}, runs {second} and lives in {town}.",
+                    [[a, "founded", first], [a, "runs", second], [a, "lives in", town]],
                 ),
                 (" ".join(rng.choices(FILLER, k=rng.randint(3, 10))) + ".", []),
             ]
@@ -75,8 +79,8 @@ def _byte_pairs():
 
 
 def save_encoder(family, folder):
-    """`family` is bert (uncased), distilbert (cased), roberta or modernbert."""
-    tokenizer = _word_piece(family == "bert") if family in ("bert", "distilbert") else _byte_pairs()
+    """`family` is a model type. Only bert is uncased."""
+    tokenizer = _byte_pairs() if family in ("roberta", "modernbert") else _word_piece(family == "bert")
     size = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 96}
     if family == "distilbert":
         size = {"dim": 48, "n_layers": 2, "n_heads": 4, "hidden_dim": 96}
@@ -97,16 +101,20 @@ def new_model(encoder, relations=RELATIONS, **settings):
     return hf_rtf.RTFForTripleExtraction.from_encoder(encoder, relations=relations, **settings)
 
 
-def noisy_model(encoder, none_bias=4.0, **settings):
-    """An untrained model whose random head tags some cells; with no bias for None, most of them."""
+@torch.no_grad()
+def noisy_model(encoder, tagged=0.06, **settings):
+    """An untrained model whose random head sets about that share of all tags, and passes most runs as entities."""
     model = new_model(encoder, **settings)
-    with torch.no_grad():
-        for name, parameter in model.named_parameters():
-            if "encoder." not in name and parameter.ndim > 1:
-                parameter.normal_(std=parameter[0].numel() ** -0.5 / 1.5)
-        (model.per_relation if model.shared is None else model.shared).bias[::4] = none_bias
-        if model.entity is not None:
-            model.entity.bias.fill_(-0.5 if none_bias > 0 else 50)
+    for name, parameter in model.named_parameters():
+        if "encoder." not in name and parameter.ndim > 1:
+            parameter.normal_(std=parameter[0].numel() ** -0.5)
+    window = WindowCutter(model.tokenizer, model.config)(["Ivo and Mara founded Quell and Brixo."])[0][0]
+    logits, entities = dense_logits(model, window.input_ids, window.unit_ids)
+    everything = 50 * (tagged == 1)
+    none_bias = (model.per_relation if model.shared is None else model.shared).bias[::4]
+    none_bias += (logits[..., 1:] - logits[..., :1]).quantile(1 - tagged) - everything
+    if entities is not None:
+        model.entity.bias -= entities.median() + 0.5 - everything
     return model
 
 

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         rows = {name: splits[name].to_list() for name in ("train", "validation") if name in splits}
         relations = TripleBenchmark(args.dataset, args.data_dir).relations()
     else:
-        rows, relations = {"train": read_rows(args.train)}, []
+        rows, relations = {"train": read_rows(args.train, numbered=True)}, []
     relations = list(dict.fromkeys(relations + relation_names(rows["train"])))
     if args.dev:
         rows["validation"] = read_rows(args.dev)

@@ -1,5 +1,7 @@
 """Finds where a text's triples lie in it."""
 
+import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -35,9 +37,9 @@ def place_triples(row: Row) -> list[list[Placement]]:
         first, last = (bisect_right(sentences, i) - 1 for i in (min(*subject, *object_), max(*subject, *object_) - 1))
         return Placement(subject, object_, (first, last), is_whole(subject) and is_whole(object_))
 
-    mentions = {}
+    mentions, plain = {}, _plain_spaces(text)
     for entity in {triple[side] for triple in row["triples"] for side in ("subject", "object")}:
-        found = list(_occurrences(text, entity))
+        found = sorted(set(_occurrences(plain, entity)))
         mentions[entity] = [span for span in found if is_whole(span)] or found
     mentions = _prefer_outermost(mentions)
 
@@ -56,10 +58,18 @@ def place_triples(row: Row) -> list[list[Placement]]:
     return placed
 
 
+def _plain_spaces(text: str) -> str:
+    """With no-break spaces, tabs and line breaks as spaces; offsets stay."""
+    return re.sub(r"\s", " ", text)
+
+
 def _occurrences(text: str, entity: str) -> Iterator[Span]:
-    start = -1
-    while (start := text.find(entity, start + 1)) >= 0:
-        yield start, start + len(entity)
+    """Where the entity stands, whether its accents are stored as part of their letters or apart."""
+    entity = _plain_spaces(entity)
+    for spelling in {entity, unicodedata.normalize("NFC", entity), unicodedata.normalize("NFD", entity)}:
+        start = -1
+        while (start := text.find(spelling, start + 1)) >= 0:
+            yield start, start + len(spelling)
 
 
 def _prefer_outermost(mentions: dict[str, list[Span]]) -> dict[str, list[Span]]:

@@ -50,7 +50,7 @@ class TripleBenchmark(datasets.GeneratorBasedBuilder):
         path = self._file("relations")
         listed = json.loads(path.read_text(encoding="utf-8-sig")) if path else {}
         ids = listed[-1] if isinstance(listed, list) else listed  # {name: id}, bare or as the last item of a list
-        return sorted(ids, key=ids.get)
+        return sorted(ids, key=lambda name: ids[name])
 
     def _file(self, part: str) -> Path | None:
         if self.local or part not in SOURCES[self.config.name]:

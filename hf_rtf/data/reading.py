@@ -11,7 +11,7 @@ from typing import Any
 from datasets import Dataset, Features, List, Value
 
 from .csv_triples import csv_rows
-from .rows import Row, has_entity_types, parse_row
+from .rows import ROW_NUMBER, Row, has_entity_types, parse_row
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def read_dataset(path: str | os.PathLike[str]) -> Dataset:
     return Dataset.from_list(read_rows(path), features=FEATURES)
 
 
-def read_rows(path: str | os.PathLike[str]) -> list[Row]:
+def read_rows(path: str | os.PathLike[str], numbered: bool = False) -> list[Row]:
     path = Path(path)
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB. Split it.")
@@ -51,6 +51,8 @@ def read_rows(path: str | os.PathLike[str]) -> list[Row]:
                 raise ValueError(f"row {number}: {error}") from None
             typed = typed or has_entity_types(raw)
             joined = rows.setdefault(len(rows) if is_json else row["text"], row | {"triples": []})
+            if numbered:
+                joined.setdefault(ROW_NUMBER, number)
             joined["triples"] += row["triples"]
     except ValueError as error:
         raise ValueError(f"{path}, {error}") from None

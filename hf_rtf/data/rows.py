@@ -5,6 +5,7 @@ from itertools import accumulate, product
 from typing import Any
 
 Row = dict[str, Any]
+ROW_NUMBER = "_row"  # an optional key: where the row stands in its file, for messages
 RawTriple = tuple[Any, Any, Any, Any, Any]  # subject, relation, object, subject's span, object's span
 
 
@@ -86,7 +87,7 @@ def _listed(_: Row, triples: list[Any]) -> Iterator[RawTriple]:
         if not isinstance(triple, Mapping):
             raise ValueError(f"a triple must be an object or [subject, relation, object], not {triple!r:.60}")
         t = _lower_keys(triple)
-        relation = t["predicate"] if "predicate" in t else t["relation"]
+        relation = t["predicate"] if "predicate" in t and "relation" not in t else t["relation"]
         if isinstance(t["object"], Mapping) and "@value" in t["object"]:  # DuIE 2: a triple for each slot
             for slot, value in t["object"].items():
                 yield t["subject"], relation if slot == "@value" else f"{relation}_{slot}", value, None, None

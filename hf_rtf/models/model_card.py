@@ -1,6 +1,7 @@
 """The model card. Only its marked section is ours: whatever a user writes around it is kept."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import regex
@@ -42,12 +43,14 @@ Expect lower scores on names and kinds of text that the training data lacks.
 ```"""
 
 
-def updated_card(existing: str, config: Any, name: str) -> ModelCard:
+def updated_card(existing: str, config: Any, name: str, tags: Iterable[str] = ()) -> ModelCard:
     """`existing` (which may be empty) with the usage, scores and relations of the model called `name`."""
     card = ModelCard(existing or "---\nlibrary_name: transformers\n---\n")
-    card.data.library_name = "transformers"
-    card.data.tags = list(dict.fromkeys([*(card.data.tags or []), "hf-rtf", TASK, "relation-extraction"]))
-    card.data.base_model = config.encoder_name or card.data.base_model
+    card.data["library_name"] = "transformers"
+    card.data["tags"] = list(
+        dict.fromkeys([*(card.data.get("tags") or []), *tags, "hf-rtf", TASK, "relation-extraction"])
+    )
+    card.data["base_model"] = config.encoder_name or card.data.get("base_model")
     body = _BODY.format(
         model_type=config.model_type.upper(),
         task=TASK,

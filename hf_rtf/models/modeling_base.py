@@ -98,7 +98,7 @@ class ExtractionModel(PreTrainedModel):
             self.tokenizer.save_pretrained(folder)
         self.save_card(folder)
         if push:
-            self.push_to_hub(**{"repo_id": folder.name} | hub, token=kwargs.get("token"))
+            self.push_to_hub(hub.pop("repo_id", folder.name), token=kwargs.get("token"), **hub)
 
     def _saved_class(self) -> type:
         """The class whose code is saved: ours, even when a user has subclassed it."""
@@ -135,8 +135,7 @@ class ExtractionModel(PreTrainedModel):
             existing = Path(api.hf_hub_download(repo_id, "README.md", revision=revision)).read_text(encoding="utf-8")
         except (EntryNotFoundError, RevisionNotFoundError):
             existing = ""
-        card = updated_card(existing, self.config, repo_id)
-        card.data.tags = list(dict.fromkeys([*(card.data.tags or []), *(tags or []), *(self.model_tags or [])]))
+        card = updated_card(existing, self.config, repo_id, [*(tags or []), *(self.model_tags or [])])
         with tempfile.TemporaryDirectory() as folder:
             self.save_pretrained(folder, max_shard_size=max_shard_size)
             card.save(Path(folder, "README.md"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
 import torch
-from transformers import Pipeline
+from transformers import AutoTokenizer, Pipeline
 
 from .segmentation import Span
 from .windows import Window, WindowCutter, is_best_view, model_inputs
@@ -34,7 +34,7 @@ class TripleExtractionPipeline(Pipeline):
         if not hasattr(model, "pipeline_class"):
             raise ValueError(f"{type(model).__name__} does not extract triples. Train a model with `hf-rtf train`.")
         if tokenizer is not None:
-            model.tokenizer = tokenizer
+            model.tokenizer = AutoTokenizer.from_pretrained(tokenizer) if isinstance(tokenizer, str) else tokenizer
         if model.tokenizer is None:
             raise ValueError("This model has no tokenizer. Pass one as tokenizer=.")
         kwargs.pop("local_files_only", None)  # transformers.pipeline passes on this option of its own
@@ -58,9 +58,9 @@ class TripleExtractionPipeline(Pipeline):
         return tuple({key: value for key, value in stage.items() if value is not None} for stage in stages)
 
     @overload
-    def __call__(self, inputs: str, **options: Any) -> list[Triple]: ...  # type: ignore[overload-overlap]
+    def __call__(self, inputs: str, **options: Any) -> list[Triple]: ...
     @overload
-    def __call__(self, inputs: Iterator[str], **options: Any) -> Iterator[list[Triple]]: ...  # type: ignore[overload-overlap]
+    def __call__(self, inputs: Iterator[str], **options: Any) -> Iterator[list[Triple]]: ...
     @overload
     def __call__(self, inputs: Iterable[str], **options: Any) -> list[list[Triple]]: ...
     def __call__(self, inputs: Any, **options: Any) -> Any:

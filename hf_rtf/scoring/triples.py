@@ -14,7 +14,7 @@ def as_facts(triples: Any) -> list[Fact]:
     """One text's triples, each a dict as the pipeline gives or a [subject, relation, object], as tuples."""
     if isinstance(triples, str | Mapping) or not isinstance(triples, Iterable):
         raise ValueError(f"Expected a list of triples for each text, got {triples!r:.80}")
-    facts = []
+    facts: list[Any] = []
     for triple in triples:
         parts = (
             [triple.get(key) for key in ("subject", "relation", "object")] if isinstance(triple, Mapping) else triple

@@ -11,9 +11,10 @@ import torch
 from datasets import Dataset, DatasetDict, Features, List, Value
 
 from ..data.alignment import Placement, place_triples
-from ..data.rows import Row, parse_row
+from ..data.rows import ROW_NUMBER, Row, parse_row
 from ..models.regions import decode_tags, tag_entities, tag_regions
 from ..models.windows import Window, WindowCutter, sentence_stride
+from ..scoring.triples import as_facts
 from .metrics import pack_gold
 
 logger = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ def _parsed(rows: Iterable[Any], split: str) -> list[Row]:
     parsed = []
     for number, row in enumerate(rows, 1):
         try:
-            parsed.append(parse_row(row))
+            parsed.append(parse_row(row) | {ROW_NUMBER: row.get(ROW_NUMBER, number)})
         except ValueError as error:
             raise ValueError(f"{split} row {number}: {error}") from None
     if not parsed:
@@ -70,12 +71,12 @@ def _parsed(rows: Iterable[Any], split: str) -> list[Row]:
 
 def _check_relations(rows: list[Row], relations: list[str]) -> None:
     known = set(relations)
-    for number, row in enumerate(rows, 1):
+    for row in rows:
         for triple in row["triples"]:
             if triple["relation"] not in known:
                 raise ValueError(
-                    f"train row {number} has the relation {triple['relation']!r}, which the model lacks. Extend it "
-                    "with model.add_relations(hf_rtf.relation_names(train)), or --add-relations on the command line."
+                    f"train row {row[ROW_NUMBER]} has the relation {triple['relation']!r}, which the model lacks. "
+                    "Extend it with model.add_relations(hf_rtf.relation_names(train)), or with --add-relations."
                 )
 
 
@@ -127,7 +128,7 @@ def _labelled_windows(
                 ),
             }
             if cause := next((cause for cause, passed in checks.items() if not passed), None):
-                lost[cause].append(f"row {number} ({triple['subject']}, {triple['relation']}, {triple['object']})")
+                lost[cause].append(f"row {row[ROW_NUMBER]} ({', '.join(as_facts([triple])[0])})")
 
         if not windows:  # a text without words still has gold to be scored against
             ids = cutter.prefix + cutter.suffix

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from ..data.rows import ROW_NUMBER
 from .preparation import prepare_splits
 from .trainer import ExtractionTrainer, last_complete_checkpoint, training_arguments
 
@@ -23,6 +24,7 @@ def hold_out(rows: list[Any], seed: int) -> dict[str, list[Any]]:
     if len(texts) < _LEAST_TO_HOLD_OUT:
         logger.warning("No dev data, and too few texts to hold some out: keeping the last checkpoint.")
         return {"train": rows}
+    rows = [{ROW_NUMBER: number} | row for number, row in enumerate(rows, 1)]
     held = set(random.Random(seed).sample(texts, min(len(texts) // 10, _MOST_HELD_OUT)))
     logger.warning("No dev data: holding out %d texts to choose the checkpoint.", len(held))
     return {

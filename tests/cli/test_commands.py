@@ -61,6 +61,13 @@ def test_a_larger_file_without_dev_gives_up_a_tenth(run, bert, tmp_path, caplog)
     assert summary["steps"] == 9 and "dev" in summary and "holding out 20 texts" in caplog.text
 
 
+def test_a_lost_label_is_reported_by_its_line_in_the_file(run, bert, tmp_path, caplog):
+    lines = [f"Ivo founded Quell in {year}.,Ivo,founded,Quell" for year in range(250)]
+    (tmp_path / "a.csv").write_text("\n".join(["text,subject,relation,object", "", *lines, "Ivo left.,Ivo,left,Dorn"]))
+    run("train", "--train", tmp_path / "a.csv", "--encoder", bert, "--output", tmp_path / "m", "--epochs", 0.1)
+    assert "not in the text: row 253 (Ivo, left, Dorn)" in caplog.text
+
+
 def test_evaluate_options(run, trained, tmp_path):
     row = {"text": "Ivo runs North Fen Mills.", "triples": [["Ivo", "runs", "Mills"]]}
     command = ["evaluate", "--model", trained, "--data", toy.write_jsonl(tmp_path / "a.jsonl", [row])]

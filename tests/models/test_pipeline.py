@@ -119,15 +119,18 @@ def test_an_uncased_encoder_gives_whole_names_in_their_own_spelling(pipe):
 
 def test_scores_that_fire_everywhere_give_nothing_from_special_or_padding_tokens(encoder):
     texts = ["Ivo", "", "the day was long and grey"]
-    one, none, many = toy.extractor(toy.noisy_model(encoder, none_bias=-50))(texts)
+    one, none, many = toy.extractor(toy.noisy_model(encoder, tagged=1))(texts)
     assert toy.facts(one) == [("Ivo", relation, "Ivo") for relation in toy.RELATIONS]
     assert none == [] != many
     assert_located(texts[2], many)
 
 
 def test_a_model_that_tags_every_cell_does_bounded_work(bert):
-    model = toy.noisy_model(bert, none_bias=-50, relations=[f"r{i}" for i in range(200)])
-    assert 0 < len(toy.extractor(model)("day " * 120)) <= MAX_TAGS
+    model = toy.noisy_model(bert, tagged=1, relations=[f"r{i}" for i in range(200)])
+    decoded = []
+    model.register_forward_hook(lambda _, __, output: decoded.append(output.regions.shape[1]))
+    toy.extractor(model)("day " * 120)
+    assert decoded == [MAX_TAGS]
 
 
 @pytest.mark.parametrize("character", ["a", "林"])
@@ -142,7 +145,7 @@ def test_a_megabyte_without_a_stop_or_a_space_is_read_whole_in_small_batches(ber
 
 
 def test_a_stricter_threshold_only_removes_triples(bert):
-    pipe = toy.extractor(toy.noisy_model(bert, none_bias=3.0))
+    pipe = toy.extractor(toy.noisy_model(bert))
     text = "Ana de la Roca and Mara founded North Fen Mills and Brixo."
     default, strict = pipe(text), pipe(text, threshold=0.6)
     assert [] != strict == [triple for triple in default if triple["score"] >= 0.6] != default
@@ -183,6 +186,16 @@ def test_a_model_in_training_mode_extracts_without_dropout(trained, pipe):
     model = transformers.AutoModel.from_pretrained(trained).train()
     assert toy.extractor(model)(TEXT) == pipe(TEXT)
     assert model.training
+
+
+def test_a_tokenizer_can_be_given(trained):
+    model = transformers.AutoModel.from_pretrained(trained)
+    model.tokenizer = None
+    with pytest.raises(ValueError, match="no tokenizer"):
+        toy.extractor(model)
+    for tokenizer in (str(trained), transformers.AutoTokenizer.from_pretrained(trained)):
+        model.tokenizer = None
+        assert toy.facts(toy.extractor(model, tokenizer=tokenizer)(TEXT)) == [FACT]
 
 
 def test_a_bare_encoder_is_refused(bert):

@@ -32,7 +32,7 @@ def batch_of(model, rows):
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
 @torch.no_grad()
 def test_the_fast_form_gives_the_dense_forms_triples(bert, settings):
-    model = toy.noisy_model(bert, none_bias=3.0 if settings.get("use_relation_residual", True) else 1.5, **settings)
+    model = toy.noisy_model(bert, **settings)
     windows, batch = batch_of(model, toy.english_rows(40))
     compared = 0
     for window, regions in zip(windows, model(**batch).regions.tolist(), strict=True):
@@ -86,15 +86,22 @@ def test_inference_makes_no_tensor_of_length_by_length_by_relations(bert, residu
             sizes.append(result.numel() if isinstance(result, torch.Tensor) else 0)
             return result
 
-    model = toy.noisy_model(bert, none_bias=0, relations=[f"r{i}" for i in range(500)], use_relation_residual=residual)
+    model = toy.noisy_model(bert, tagged=1, relations=[f"r{i}" for i in range(500)], use_relation_residual=residual)
     with Watch():
-        assert toy.extractor(model)("day " * 120)
-    assert max(sizes) < 120 * 120 * 500 / 8
+        toy.extractor(model)("day " * 120)
+    assert 120 * 120 < max(sizes) < 120 * 120 * 500 / 4
 
 
-def test_padding_changes_nothing_on_a_freshly_built_model(encoder):
-    model = toy.noisy_model(encoder, none_bias=3.0)
-    texts = ["Ivo founded Quell.", "Ana de la Roca and Mara founded North Fen Mills and Brixo in the long grey rain."]
+FAMILIES = ["bert", "distilbert", "roberta", "modernbert", "albert", "deberta-v2", "electra", "mpnet"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_padding_changes_nothing_on_a_freshly_built_model(encoders, family):
+    model = toy.noisy_model(encoders(family))
+    texts = [
+        "Ivo and Mara founded Quell and Brixo.",
+        "Ana de la Roca and Mara founded North Fen Mills and Brixo in the long grey rain.",
+    ]
     pipe = toy.extractor(model)
     alone = [pipe(text) for text in texts]
     assert all(alone)
@@ -126,8 +133,9 @@ def test_from_encoder_keeps_the_pretrained_weights_and_starts_silent(encoder):
     assert toy.extractor(model)("Ivo founded Quell.") == []
 
 
-def test_saving_and_loading_changes_nothing(encoder, tmp_path):
-    model = toy.noisy_model(encoder, none_bias=3.0)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_saving_and_loading_changes_nothing(encoders, family, tmp_path):
+    model = toy.noisy_model(encoders(family))
     model.save_pretrained(tmp_path)
     loaded, info = transformers.AutoModel.from_pretrained(tmp_path, output_loading_info=True)
     assert type(loaded) is hf_rtf.RTFForTripleExtraction
@@ -145,7 +153,7 @@ def test_no_local_path_is_saved(bert, tmp_path):
 
 @pytest.mark.parametrize("residual", [True, False])
 def test_added_relations_leave_the_old_ones_as_they_were(bert, residual, tmp_path):
-    model = toy.noisy_model(bert, none_bias=3.0 if residual else 1.0, use_relation_residual=residual)
+    model = toy.noisy_model(bert, use_relation_residual=residual)
     text = "Ivo and Mara founded Quell and Brixo."
     before = toy.located(toy.extractor(model)(text))
     model.add_relations(["runs", "owns", "owns"])

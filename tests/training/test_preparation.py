@@ -48,6 +48,11 @@ def test_a_whole_word_wins_and_a_repeated_triple_is_one(model):
     assert labels(model, "A Peruvian cook left Peru.", [["cook", "r", "Peru"]] * 2) == [[[0, 2, 2, 4, 4]]]
 
 
+def test_kinds_of_space_and_of_stored_accent_do_not_hide_an_entity(model):
+    triples = [["Lena Voss", "r", "Z\u00fcrich Nord"]]
+    assert labels(model, "Lena\u00a0Voss left Zu\u0308rich\nNord.", triples) == [[[0, 0, 1, 3, 4]]]
+
+
 def test_a_mention_of_its_own_wins_over_one_inside_a_longer_entity(model):
     assert labels(model, "Velm City is far from Velm.", [["Velm City", "r", "Velm"]]) == [[[0, 0, 1, 5, 5]]]
 
