@@ -146,6 +146,12 @@ class RTFForTripleExtraction(ExtractionModel):
             if self.training:
                 return RTFOutput(loss=loss)
         regions, scores = self._decode(margins, entities, self.config.threshold if threshold is None else threshold)
+        if labels is not None:  # one width for all, or DataParallel could not gather an evaluation batch
+            missing = MAX_TAGS - scores.shape[1]
+            regions, scores = (
+                functional.pad(regions, (0, 0, 0, missing), value=PADDING),
+                functional.pad(scores, (0, missing)),
+            )
         return RTFOutput(loss=loss, regions=regions, scores=scores)
 
     def _table(self, units: Tensor, real: Tensor) -> Tensor:

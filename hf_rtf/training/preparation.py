@@ -1,25 +1,22 @@
 """Turns labelled texts into the labelled windows that a model trains and is scored on."""
 
 import logging
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
-import torch
 from datasets import Dataset, DatasetDict, Features, List, Value
 
 from ..data.alignment import Placement, place_triples
 from ..data.rows import ROW_NUMBER, Row, parse_row
-from ..models.regions import decode_tags, tag_entities, tag_regions
-from ..models.windows import Window, WindowCutter, sentence_stride
+from ..models.windows import PADDING, Window, WindowCutter, sentence_stride
 from ..scoring.triples import as_facts
+from .labelling import label_windows
 from .metrics import pack_gold
 
 logger = logging.getLogger(__name__)
 
-Region = tuple[int, ...]
 _INTS = List(Value("int32"))
 _FEATURES = Features(input_ids=_INTS, unit_ids=_INTS, labels=List(_INTS), raw_labels=_INTS, length=Value("int32"))
 _INSIDE_WORDS = 0.02  # past this share of labels that end inside a word, a new model works on word pieces
@@ -100,70 +97,23 @@ def _labelled_windows(
     cutter = WindowCutter(model.tokenizer, model.config)
     relation_ids = {name: i for i, name in enumerate(model.config.relations)}
     cut = cutter([row["text"] for row in rows])
-    for number, (row, triples, windows) in enumerate(zip(rows, placed, cut, strict=True), 1):
-        starts, ends = [window.spans[0][0] for window in windows], [window.spans[-1][1] for window in windows]
-        labels: list[set[Region]] = [set() for _ in windows]
-        outcomes = []  # for each triple: the windows that hold it, and its regions in them
-        for triple, placements in zip(row["triples"], triples, strict=True):
-            holders = [
-                (i, placement)
-                for placement in placements
-                for edges in [placement.subject + placement.object]
-                for i in range(bisect_left(ends, max(edges)), bisect_right(starts, min(edges)))
-                if triple["relation"] in relation_ids
-            ]
-            regions = [(i, (relation_ids[triple["relation"]], *u)) for i, p in holders if (u := _units(windows[i], p))]
-            for i, region in regions:
-                labels[i].add(region)
-            outcomes.append((triple, placements, holders, regions))
-
-        expressible = [_expressible(regions, model.config) for regions in labels]
-        for triple, placements, holders, regions in outcomes:
-            checks = {
-                "have an entity that is not in the text": placements,
-                "fit in no window (see window_sentences and window_pieces)": holders,
-                f"have an entity that starts or ends inside a {model.config.unit} (see unit)": regions,
-                "are entangled with another of their relation in a way that corner tags cannot express": any(
-                    region in expressible[i] for i, region in regions
-                ),
-            }
-            if cause := next((cause for cause, passed in checks.items() if not passed), None):
-                lost[cause].append(f"row {row[ROW_NUMBER]} ({', '.join(as_facts([triple])[0])})")
-
+    for index, (row, placements, windows) in enumerate(zip(rows, placed, cut, strict=True)):
+        known = [pair for pair in zip(as_facts(row["triples"]), placements, strict=True) if pair[0][1] in relation_ids]
+        labels, causes = label_windows(windows, [(relation_ids[fact[1]], at) for fact, at in known], model.config)
+        for (fact, _), cause in zip(known, causes, strict=True):
+            if cause:
+                lost[cause].append(f"row {row[ROW_NUMBER]} ({', '.join(fact)})")
         if not windows:  # a text without words still has gold to be scored against
             ids = cutter.prefix + cutter.suffix
-            windows, labels = [Window(ids, [-1] * len(ids), [])], [set()]
-        for window, window_labels, gold in zip(
-            windows, labels, pack_gold(number, row, windows, relation_ids), strict=True
-        ):
+            windows, labels = [Window(ids, [PADDING] * len(ids), [])], [set()]
+        for window, regions, gold in zip(windows, labels, pack_gold(index, row, windows, relation_ids), strict=True):
             yield {
                 "input_ids": window.input_ids,
                 "unit_ids": window.unit_ids,
-                "labels": sorted(window_labels),
+                "labels": sorted(regions),
                 "raw_labels": gold,
                 "length": len(window.input_ids),
             }
-
-
-def _units(window: Window, placement: Placement) -> list[int] | None:
-    """The first and last unit of the subject and of the object, if those are exactly where they start and end."""
-    units = []
-    for start, end in (placement.subject, placement.object):
-        first, last = bisect_left(window.spans, (start, 0)), bisect_left(window.spans, (end, 0)) - 1
-        if first > last or window.spans[first][0] != start or window.spans[last][1] != end:
-            return None
-        units += [first, last]
-    return units
-
-
-def _expressible(regions: set[Region], config: Any) -> set[Region]:
-    """The regions that come back from tagging and decoding."""
-    if len({region[0] for region in regions}) == len(regions):  # each is alone in its relation's table
-        return regions
-    gold = torch.tensor([sorted(regions)])
-    tags = tag_regions(gold).unique(dim=1)
-    is_entity = tag_entities(gold, int(gold[..., 1:].max()) + 1) if config.use_entity_check else None
-    return set(map(tuple, decode_tags(tags, torch.ones(tags.shape[:2]), is_entity)[0][0].tolist()))
 
 
 def _report(lost: dict[str, list[str]], total: int) -> None:

@@ -38,12 +38,14 @@ def run_training(
 ) -> dict[str, Any]:
     """Train on `rows["train"]`, save the model in `output`, and return a summary.
 
-    If `output` holds this very run (same model settings, arguments and data), it goes on from where it stopped.
+    If `output` holds this very run (same starting model, arguments and data), it goes on from where it stopped.
     """
     splits = prepare_splits(model, **rows)
     args = training_arguments(output, model, splits, **arguments)
-    settings = [model.name_or_path, model.config.to_dict(), arguments, args.world_size, rows]
-    run: dict[str, Any] = {"fingerprint": hashlib.sha256(json.dumps(settings).encode()).hexdigest()}
+    digest = hashlib.sha256(json.dumps([model.config.to_dict(), arguments, args.world_size, rows]).encode())
+    for weights in model.encoder.state_dict().values():
+        digest.update(weights.numpy().tobytes())
+    run: dict[str, Any] = {"fingerprint": digest.hexdigest()}
     with args.main_process_first():
         if args.should_save:
             _claim(output, run, overwrite)

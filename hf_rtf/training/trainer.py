@@ -123,6 +123,12 @@ class ExtractionTrainer(Trainer):
                 self.model.config.scores = {"dev": {key: entry[f"eval_{key}"] for key in ("precision", "recall", "f1")}}
         return output
 
+    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
+        # A small dev set ties often; of equals, the checkpoint that has trained longest wins.
+        if self.args.metric_for_best_model in ("f1", "eval_f1") and metrics.get("eval_f1") == self.state.best_metric:
+            self.state.best_metric = None
+        return super()._determine_best_metric(metrics, trial)
+
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)
         # Nothing reads this pickle back, and it holds local paths and any Hub token.

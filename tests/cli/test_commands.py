@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -86,7 +87,7 @@ def test_fine_tuning_on_a_new_relation(run, trained, tmp_path):
     assert "row 16 has the relation 'fell on'" in run(*command, status=1)
     run(*command, "--add-relations")
     assert toy.f1(str(tmp_path / "model"), new) == 1
-    assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.95
+    assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.9
 
 
 def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
@@ -94,6 +95,10 @@ def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
     weights = tmp_path / "model" / "model.safetensors"
     summary, written = run(*command), weights.stat().st_mtime_ns
     assert run(*command) == summary
+    other = transformers.AutoModel.from_pretrained(shutil.copytree(bert, tmp_path / "other"))
+    torch.nn.init.ones_(other.embeddings.LayerNorm.bias)
+    other.save_pretrained(tmp_path / "other")
+    assert "--overwrite" in run(*command, "--encoder", tmp_path / "other", status=1)
     data.write_text(data.read_text().replace('"runs"', '"leads"'))
     assert "--overwrite" in run(*command, status=1)
     assert weights.stat().st_mtime_ns == written

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
+from socketserver import BaseRequestHandler
 
 import datasets
 import pytest
@@ -80,6 +81,13 @@ def test_a_failed_download_names_the_way_out(published):
 def test_spellings_of_a_name(tmp_path, names):
     write_benchmark(tmp_path / "webnlg_star")
     assert hf_rtf.load_dataset(*names, data_dir=tmp_path)["train"].config_name == "webnlg_star"
+
+
+def test_a_connection_that_drops_names_the_way_out(published, monkeypatch):
+    with serve(BaseRequestHandler) as address:  # hangs up at once
+        monkeypatch.setitem(SOURCES["nyt"], "train", Pinned(f"{address}/train.json", ""))
+        with pytest.raises(ConnectionError, match="data dir"):
+            hf_rtf.load_dataset("nyt")
 
 
 def test_a_second_load_sees_an_edit(tmp_path):

@@ -101,8 +101,16 @@ def test_gradient_accumulation_equals_a_larger_batch(bert, tmp_path):
     assert any(whole)
 
 
-def test_mixed_precision_computes_in_bf16_and_keeps_fp32_weights(bert, tmp_path):
-    model, seen = toy.new_model(bert), set()
+def test_of_checkpoints_that_tie_on_dev_the_last_is_kept(bert, tmp_path):
+    rows = toy.english_rows(8)
+    trainer = toy.fit(toy.new_model(bert), rows, tmp_path, steps=3, dev=rows, eval_steps=1, save_steps=1)
+    assert [entry["eval_f1"] for entry in trainer.state.log_history if "eval_f1" in entry] == [0, 0, 0]
+    assert trainer.state.best_model_checkpoint.endswith("checkpoint-3")
+
+
+@pytest.mark.parametrize("residual", [True, False])
+def test_mixed_precision_computes_in_bf16_and_keeps_fp32_weights(bert, tmp_path, residual):
+    model, seen = toy.new_model(bert, use_relation_residual=residual), set()
     model.pair.register_forward_hook(lambda _, __, output: seen.add(output.dtype))
     rows = toy.english_rows(8)
     trainer = toy.fit(model, rows, tmp_path, steps=120, dev=rows, precision="bf16")
