@@ -1,8 +1,18 @@
+import json
+
 import hf_rtf
 
 from . import toy
 
 EXAMPLES = toy.ROOT / "examples"
+
+
+def test_the_extraction_script(trained):
+    output = toy.python(EXAMPLES / "extract.py", trained, "Ivo founded Quell.", "Mara lives in Dorn.")
+    assert toy.facts(map(json.loads, output.splitlines())) == [
+        ("Ivo", "founded", "Quell"),
+        ("Mara", "lives in", "Dorn"),
+    ]
 
 
 def test_the_trainer_script(bert, tmp_path):

@@ -1,4 +1,4 @@
-"""RTF: region-based table filling (An et al., 2024), computed without its length x length x relations table.
+"""RTF: region-based table filling (An et al.), computed without its length x length x relations table.
 
 A tag's score in a cell is a part shared by all relations, plus a row term and a column term for each
 relation. Their maxima bound the cell's best score, so only the few cells with a high bound are scored in full.
