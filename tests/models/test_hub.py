@@ -26,6 +26,8 @@ args = hf_rtf.training_arguments(output + "/trainer", model, splits, max_steps=1
 trainer = hf_rtf.ExtractionTrainer(model, args, train_dataset=splits["train"], eval_dataset=splits["validation"])
 trainer.train()
 trainer.push_to_hub(license="mit")
+args = transformers.TrainingArguments(output + "/stock", hub_model_id="test/stock", use_cpu=True)
+transformers.Trainer(model, args).push_to_hub()
 options = "--epochs 1 --learning-rate 1e-30 --push-to-hub test/command".split()
 options += ["--model", folder, "--train", data, "--dev", data, "--output", output + "/command"]
 sys.exit(hf_rtf.cli.main(["train", *options]))
@@ -87,10 +89,10 @@ def test_a_push_keeps_what_the_user_wrote_in_the_card(hub):
 
 @pytest.mark.parametrize(("mode", "package"), [("installed", "hf_rtf."), ("remote", "transformers_modules.")])
 def test_a_new_process_loads_it_with_or_without_the_package(hub, pipe, tmp_path, mode, package):
-    names = [f"test/{route}" for route in ROUTES]
+    names = [f"test/{route}" for route in [*ROUTES, "stock"]]
     env = hub[1] | {"HF_HOME": str(tmp_path)}
     results = json.loads(toy.python("-c", PULL, mode, TEXT, tmp_path / "copy", *names, env=env, cwd=tmp_path))
-    assert len(results) == len(ROUTES) + 1
+    assert len(results) == len(names) + 1
     for pipeline_module, model_module, triples in results:
         assert pipeline_module.startswith(package) and model_module.startswith(package)
         assert toy.located(triples) == toy.located(pipe(TEXT)) != []
