@@ -87,7 +87,7 @@ def test_fine_tuning_on_a_new_relation(run, trained, tmp_path):
     assert "row 16 has the relation 'fell on'" in run(*command, status=1)
     run(*command, "--add-relations")
     assert toy.f1(str(tmp_path / "model"), new) == 1
-    assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.9
+    assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.95
 
 
 def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
