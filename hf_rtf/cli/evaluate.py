@@ -1,11 +1,15 @@
 """Score a model's pipeline output against labelled texts."""
 
 import argparse
+import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import PartialState
 
+from ..scoring.diagnosis import TrainingFacts, errors, weakest_relations
 from ..scoring.triples import triple_f1
 from .options import add_data_source, check_data_source, load_model, positive
 
@@ -17,31 +21,79 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", required=True, help="a folder or a Hub id")
     add_data_source(parser, "--data")
     add("--split", choices=["train", "validation", "test"], default="test", help="of --dataset (default: test)")
+    add("--train", metavar="FILE", help="the model's training file, to score seen and unseen triples apart")
     add("--match", choices=["exact", "partial"], default="exact", help="partial compares entities' last words")
     add("--threshold", type=positive(float), help="the lowest score that counts (default: the model's)")
     add("--precision", choices=list(_DTYPES), default="fp32", help="default: %(default)s")
     add("--breakdown", action="store_true", help="add scores by relation, overlap pattern and triple count")
+    add("--errors", metavar="FILE", type=Path, help="write each text that has a missed or spurious triple here")
+    add("--predictions", metavar="FILE", type=Path, help="write each text's predicted spans and relations here")
     add("--record", action="store_true", help="write the scores into the model folder's config and card")
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..data.benchmarks import load_dataset
-    from ..data.reading import read_rows
+    from ..data.rows import ROW_NUMBER
     from ..training.evaluation import predict_all, record_scores
 
     check_data_source(args)
     if args.record and (args.match != "exact" or args.threshold or not Path(args.model).is_dir()):
         raise ValueError("--record needs a model folder, exact match and the model's own threshold.")
+    _check_outputs(args)
+    name, rows, training = _load_data(args)
+    model = load_model(args.model, dtype=_DTYPES[args.precision])
+    predictions = predict_all(model, [row["text"] for row in rows], threshold=args.threshold)
+    references = [row["triples"] for row in rows]
+
+    scores = triple_f1(predictions, references, args.match)
+    if args.record:
+        record_scores(args.model, name, scores)
+    if args.predictions:
+        spans = ([[*t["subject_span"], t["relation"], *t["object_span"]] for t in of_text] for of_text in predictions)
+        _write_lines(args.predictions, spans)
+    if args.errors:
+        reports = enumerate(zip(rows, errors(predictions, references, args.match, training), strict=True), 1)
+        wrong = ((row.get(ROW_NUMBER, n), row["text"], report) for n, (row, report) in reports if any(report.values()))
+        _write_lines(args.errors, ({"row": number, "text": text} | report for number, text, report in wrong))
+    result = {key: value for key, value in scores.items() if args.breakdown or not key.startswith("by_")}
+    if training:
+        result["by_novelty"] = training.scores(predictions, references)
+    return result | {"weakest_relations": weakest_relations(scores["by_relation"])}
+
+
+def _load_data(args: argparse.Namespace) -> tuple[str, list[Any], TrainingFacts | None]:
+    """The test set's name and rows, and the facts of `--train` or of the benchmark's training split."""
+    from ..data.benchmarks import load_dataset
+    from ..data.reading import read_rows
+
+    train: Any = read_rows(args.train) if args.train else None
     if args.dataset:
         splits = load_dataset(args.dataset, data_dir=args.data_dir)
         if args.split not in splits:
             raise ValueError(f"{args.data_dir} has no {args.split} split, only {', '.join(splits)}.")
-        rows, name = splits[args.split].to_list(), f"{args.dataset} {args.split}"
+        name, rows, train = f"{args.dataset} {args.split}", splits[args.split].to_list(), train or splits.get("train")
     else:
-        rows, name = read_rows(args.data), Path(args.data).name
-    model = load_model(args.model, dtype=_DTYPES[args.precision])
-    predictions = predict_all(model, [row["text"] for row in rows], threshold=args.threshold)
-    scores = triple_f1(predictions, [row["triples"] for row in rows], args.match)
-    if args.record:
-        record_scores(args.model, name, scores)
-    return {key: value for key, value in scores.items() if args.breakdown or not key.startswith("by_")}
+        name, rows = Path(args.data).name, read_rows(args.data, numbered=True)
+    return name, rows, TrainingFacts((row["triples"] for row in train), args.match) if train else None
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    """Fail before the model runs, and never write over anything but an earlier report."""
+    if args.errors and args.predictions and args.errors.resolve() == args.predictions.resolve():
+        raise ValueError("--errors and --predictions need a file each.")
+    for path, beginnings in ((args.errors, (b'{"row": ',)), (args.predictions, (b"[]\n", b"[["))):
+        if path and not path.parent.is_dir():
+            raise FileNotFoundError(f"There is no folder {path.parent}.")
+        if path and (path.is_dir() or (path.is_file() and path.stat().st_size)):
+            with path.open("rb") as file:
+                if not file.read(16).startswith(beginnings) or _is_input(path, args):
+                    raise FileExistsError(f"{path} exists and is not an earlier report. Choose another name.")
+
+
+def _is_input(path: Path, args: argparse.Namespace) -> bool:
+    return any(name and Path(name).exists() and path.samefile(name) for name in (args.data, args.train))
+
+
+def _write_lines(path: Path, lines: Iterable[Any]) -> None:
+    if PartialState().is_main_process:
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)

@@ -55,7 +55,7 @@ def triple_f1(predictions: Iterable[Any], references: Iterable[Any], match: str 
     by_pattern: dict[str, Counter[str]] = {name: Counter() for name in PATTERNS}
     by_count: dict[str, Counter[str]] = {name: Counter() for name in COUNTS}
     for predicted_facts, listed in zip(all_predicted, all_gold, strict=True):
-        predicted, gold = _compared(predicted_facts, match), _compared(listed, match)
+        predicted, gold = ({compared(fact, match) for fact in facts} for facts in (predicted_facts, listed))
         sets = {"correct": predicted & gold, "predicted": predicted, "gold": gold}
         tallies = [total]
         if listed:
@@ -72,10 +72,10 @@ def triple_f1(predictions: Iterable[Any], references: Iterable[Any], match: str 
     }
 
 
-def _compared(facts: list[Fact], match: str) -> set[Fact]:
-    if match == "exact":
-        return set(facts)
-    return {("".join(s.split()[-1:]), relation, "".join(o.split()[-1:])) for s, relation, o in facts}
+def compared(fact: Fact, match: str) -> Fact:
+    """What of a fact must agree for a match."""
+    subject, relation, object_ = fact
+    return fact if match == "exact" else ("".join(subject.split()[-1:]), relation, "".join(object_.split()[-1:]))
 
 
 def _figures(tally: Counter[str]) -> dict[str, Any]:
