@@ -24,6 +24,7 @@ FIRMS = ["Quell", "Brixo", "Tarn", "North Fen Mills", "Halden Works"]
 TOWNS = ["Dorn", "Velm", "Port Ansel"]
 FILLER = ["the", "day", "was", "long", "and", "grey", "while", "rain", "fell", "on", "quiet", "fields"]
 RELATIONS = ["based in", "founded", "lives in", "runs"]
+NO_AUGMENTATION = {"rename_rate": 0.0, "swap_rate": 0.0, "join_rate": 0.0}
 
 
 def english_rows(count, seed=0):

@@ -8,6 +8,7 @@ import torch
 from accelerate import PartialState
 from transformers import set_seed
 
+from ..models.configuration_base import NO_AUGMENTATION
 from ..models.modeling_rtf import RTFForTripleExtraction
 from .options import add_data_source, check_data_source, existing, load_model, positive
 
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--model", help="fine-tune this trained model")
     add("--add-relations", action="store_true", help="extend --model by the relations that it lacks")
     add("--architecture", choices=["rtf"], default="rtf")
+    add("--preset", choices=["default", "paper"], help="paper: the RTF paper's own model and loss, no augmentation")
     add("--epochs", metavar="N", type=positive(float), help="default: 10, and more for a small file")
     add("--batch-size", metavar="N", type=positive(int), help="windows a process (default: 16, or 8 for a small file)")
     add("--gradient-accumulation", metavar="N", type=positive(int), help="batches a step (default: 1)")
@@ -42,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=42, help="default: %(default)s")
     add("--unit", choices=["word", "piece"], help="what entities are made of (default: from the data)")
     add("--window-sentences", metavar="N", type=positive(int), help="sentences read together (default: from the data)")
+    add("--no-augmentation", action="store_true", help="train on the texts exactly as they are")
     add("--no-convolution", action="store_true", help="ablation: leave out the convolution block")
     add("--no-relation-residual", action="store_true", help="ablation: leave out the shared score")
     add("--push-to-hub", metavar="REPO", help="push the trained model to this repository, private if it is new")
@@ -54,8 +57,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..training.run import hold_out, run_training
 
     check_data_source(args)
-    if args.model and (args.no_convolution or args.no_relation_residual or args.dropout is not None):
-        raise ValueError("--dropout and the ablations need a new model: use --encoder, not --model.")
+    if args.model and (args.preset or args.no_convolution or args.no_relation_residual or args.dropout is not None):
+        raise ValueError("--preset, --dropout and the ablations need a new model: use --encoder, not --model.")
     if args.dataset:
         splits = load_dataset(args.dataset, data_dir=args.data_dir)
         if "train" not in splits:
@@ -80,9 +83,11 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
-    windows = {name: vars(args)[name] for name in ("unit", "window_sentences") if vars(args)[name]}
+    settings = {name: vars(args)[name] for name in ("unit", "window_sentences") if vars(args)[name]}
+    if args.no_augmentation:
+        settings |= NO_AUGMENTATION
     if args.model:
-        model = load_model(args.model, dtype=torch.float32, **windows)
+        model = load_model(args.model, dtype=torch.float32, **settings)
         if args.add_relations:
             model.add_relations(relations)
         return model
@@ -90,9 +95,10 @@ def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
         raise ValueError("The training data has no triples.")
     return RTFForTripleExtraction.from_encoder(
         existing(args.encoder),
+        preset=args.preset or "default",
         dropout=args.dropout,
         relations=relations,
         use_convolution=not args.no_convolution,
         use_relation_residual=not args.no_relation_residual,
-        **windows,
+        **settings,
     )

@@ -6,6 +6,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 TASK = "triple-extraction"
 FORMAT_VERSION = 1
+NO_AUGMENTATION = {"rename_rate": 0.0, "swap_rate": 0.0, "join_rate": 0.0}
 
 
 class ExtractionConfig(PreTrainedConfig):
@@ -18,6 +19,10 @@ class ExtractionConfig(PreTrainedConfig):
         window_sentences: The most sentences read together. None reads as 1 until training data settles it.
         window_pieces: The most word pieces read together; the encoder's own limit applies too.
         threshold: The lowest score that is reported by default.
+        tune_threshold: Whether training chooses `threshold` on dev data. By default it does, unless one is given.
+        rename_rate: The share of training windows whose entities get new, similar words.
+        swap_rate: The share whose entities are replaced by others of their batch.
+        join_rate: The share of training batches whose windows are joined, if a window holds several sentences.
         scores: Precision, recall and F1 by the name of the data they were measured on, for the model card.
     """
 
@@ -30,6 +35,10 @@ class ExtractionConfig(PreTrainedConfig):
     window_sentences: int | None = None
     window_pieces: int = 192
     threshold: float = 0.5
+    tune_threshold: bool | None = None
+    rename_rate: float = 0.3
+    swap_rate: float = 0.1
+    join_rate: float = 0.06
     scores: dict[str, dict[str, float]] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -42,6 +51,10 @@ class ExtractionConfig(PreTrainedConfig):
             raise ValueError(f"unit must be 'word' or 'piece', not {self.unit!r}.")
         if not 0 < self.threshold < 1:
             raise ValueError(f"threshold must be between 0 and 1, not {self.threshold}.")
+        if self.tune_threshold is None:
+            self.tune_threshold = self.threshold == ExtractionConfig.threshold
+        if not all(0 <= rate <= 1 for rate in (self.rename_rate, self.swap_rate, self.join_rate)):
+            raise ValueError("rename_rate, swap_rate and join_rate must be from 0 to 1.")
         if self.window_pieces < 8 or (self.window_sentences is not None and self.window_sentences < 1):
             raise ValueError("window_pieces must be at least 8, and window_sentences at least 1.")
         if self.encoder_config is not None:
@@ -54,6 +67,11 @@ class ExtractionConfig(PreTrainedConfig):
             # The installed package has its own pipeline; this key would demand trust_remote_code.
             kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
+
+    @classmethod
+    def presets(cls, hidden_size: int) -> dict[str, dict[str, Any]]:
+        """Named sets of settings, for an encoder of that width."""
+        return {"default": {}}
 
     def to_dict(self) -> dict[str, Any]:
         pipelines = {TASK: {"impl": "pipeline_extraction.TripleExtractionPipeline", "pt": ["AutoModel"]}}

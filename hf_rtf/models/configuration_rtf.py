@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import field
 from typing import Any
 
-from .configuration_base import ExtractionConfig
+from .configuration_base import NO_AUGMENTATION, ExtractionConfig
 
 
 class RTFConfig(ExtractionConfig):
@@ -21,7 +21,7 @@ class RTFConfig(ExtractionConfig):
             False decodes exactly as the paper does.
         max_distance: A cell is told how far apart its two units are, up to this. The paper has 0.
         gold_weight: The weight of a gold tag in the loss. Above 1 it trades precision for recall. The paper has 1.
-        loss_cells: How many cells a window adds to the loss beyond its gold ones, the hardest first.
+        loss_cells: How many cells a window adds to the loss beyond its gold ones, the hardest first. None is all.
     """
 
     model_type = "rtf"
@@ -35,7 +35,7 @@ class RTFConfig(ExtractionConfig):
     use_entity_check: bool = True
     max_distance: int = 16
     gold_weight: float = 2.0
-    loss_cells: int = 48
+    loss_cells: int | None = 48
 
     def __post_init__(self, **kwargs: Any) -> None:
         if isinstance(self.relations, str) or not all(isinstance(name, str) for name in self.relations):
@@ -44,3 +44,19 @@ class RTFConfig(ExtractionConfig):
         if repeated := [name for name, count in Counter(self.relations).items() if count > 1]:
             raise ValueError(f"relations lists {repeated[0]!r} more than once.")
         super().__post_init__(**kwargs)
+
+    @classmethod
+    def presets(cls, hidden_size: int) -> dict[str, dict[str, Any]]:
+        paper = {
+            "table_size": hidden_size,
+            "convolution_size": hidden_size,
+            "unit": "piece",
+            "exclusive_tags": True,
+            "use_entity_check": False,
+            "max_distance": 0,
+            "gold_weight": 1.0,
+            "loss_cells": None,
+            "tune_threshold": False,
+            **NO_AUGMENTATION,
+        }
+        return super().presets(hidden_size) | {"paper": paper}

@@ -3,6 +3,8 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +15,7 @@ from torch import Tensor
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import cached_file
 
+from .augmentation import Augmenter
 from .configuration_base import ExtractionConfig
 from .model_card import updated_card
 from .pipeline_extraction import TripleExtractionPipeline
@@ -38,8 +41,10 @@ class ExtractionModel(PreTrainedModel):
             self.encoder.pooler = None  # unused parameters break distributed training
 
     @classmethod
-    def from_encoder(cls, name: str | os.PathLike[str], *, dropout: float | None = None, **settings: Any) -> Self:
-        """A new model on a pretrained bidirectional encoder. `settings` go to the model's config.
+    def from_encoder(
+        cls, name: str | os.PathLike[str], *, preset: str = "default", dropout: float | None = None, **settings: Any
+    ) -> Self:
+        """A new model on a pretrained bidirectional encoder. `settings` go to its config, over those of `preset`.
 
         `dropout` replaces the encoder's own rate. Its attention gets none, which allows the fused kernel on a CPU.
         """
@@ -50,12 +55,15 @@ class ExtractionModel(PreTrainedModel):
             raise ValueError(f"{name} is a trained model, not an encoder. Load it with from_pretrained, or --model.")
         if encoder.config.is_encoder_decoder or any(getattr(m, "is_causal", False) for m in encoder.modules()):
             raise ValueError(f"{name} is not a bidirectional encoder. Use one like BERT, RoBERTa or ModernBERT.")
+        presets = cls.config_class.presets(encoder.config.hidden_size)
+        if preset not in presets:
+            raise ValueError(f"There is no preset called {preset!r}. Choose from {', '.join(presets)}.")
         encoder_config = encoder.config.to_dict()
         for key, rate in encoder_config.items():
             if "dropout" in key and isinstance(rate, float):
                 encoder_config[key] = 0.0 if "attention" in key else rate if dropout is None else float(dropout)
-        hub_name = None if os.path.exists(name) else str(name)
-        model = cls(cls.config_class(encoder_config=encoder_config, **{"encoder_name": hub_name} | settings))
+        settings = {"encoder_name": None if os.path.exists(name) else str(name)} | presets[preset] | settings
+        model = cls(cls.config_class(encoder_config=encoder_config, **settings))
         weights = encoder.state_dict()
         model.encoder.load_state_dict({key: weights[key] for key in model.encoder.state_dict()})
         model.tokenizer = AutoTokenizer.from_pretrained(name)
@@ -70,6 +78,20 @@ class ExtractionModel(PreTrainedModel):
         if name and cached_file(name, "tokenizer_config.json", _raise_exceptions_for_missing_entries=False, **hub):
             model.tokenizer = AutoTokenizer.from_pretrained(name, config=model.config.encoder_config, **hub)
         return loaded
+
+    @cached_property
+    def augmenter(self) -> Augmenter:
+        return Augmenter(self.tokenizer, self.config)
+
+    def augment(self, **batch: Any) -> Iterable[Any]:
+        """`input_ids`, `unit_ids`, `attention_mask` and `labels`: varied in training, else as they are."""
+        config = self.config
+        varies = config.rename_rate or config.swap_rate or config.join_rate
+        if not (varies and self.training and batch["labels"] is not None and self.tokenizer is not None):
+            return batch.values()
+        embeddings = self.encoder.get_input_embeddings().weight
+        varied = self.augmenter(batch["input_ids"], batch["unit_ids"], batch["labels"], embeddings)
+        return [varied[name] for name in batch]
 
     def encode_units(self, input_ids: Tensor, attention_mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor]:
         """Equation 1: a vector for each unit [batch, units, hidden], and which units are real [batch, units]."""

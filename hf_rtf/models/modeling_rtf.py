@@ -128,6 +128,10 @@ class RTFForTripleExtraction(ExtractionModel):
             raw_labels: Unused here; naming them makes Trainer hand them to `compute_metrics`.
             threshold: The lowest score to return, instead of the config's.
         """
+        windows = len(input_ids)
+        input_ids, unit_ids, attention_mask, labels = self.augment(
+            input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
+        )
         units, real_units = self.encode_units(input_ids, attention_mask, unit_ids)
         real = real_units[:, :, None] & real_units[:, None]  # [batch, units, units]
         table = self._table(units, real)
@@ -142,7 +146,7 @@ class RTFForTripleExtraction(ExtractionModel):
             loss = self._tag_loss(margins, labels)
             if entities is not None:
                 loss = loss + _binary_loss(entities[real.triu()], tag_entities(labels, real.shape[1])[real.triu()])
-            loss = loss / len(labels)
+            loss = loss / windows
             if self.training:
                 return RTFOutput(loss=loss)
         regions, scores = self._decode(margins, entities, self.config.threshold if threshold is None else threshold)
@@ -171,7 +175,8 @@ class RTFForTripleExtraction(ExtractionModel):
         relation, kind, cell = relation[window, tag], kind[window, tag], (row * margins.side + column)[window, tag]
         is_gold = torch.zeros_like(margins.bound, dtype=torch.bool)
         is_gold[window, cell] = True
-        quota = is_gold.sum(1, keepdim=True) + self.config.loss_cells
+        others = is_gold.shape[1] if self.config.loss_cells is None else self.config.loss_cells
+        quota = is_gold.sum(1, keepdim=True) + others
         cells = margins.bound.masked_fill(is_gold, torch.inf).topk(min(int(quota.max()), is_gold.shape[1])).indices
         within_quota = torch.arange(cells.shape[1], device=cells.device) < quota
         scores = margins.at(cells).masked_fill(~within_quota[..., None, None], -torch.inf)

@@ -80,15 +80,17 @@ class WindowCutter:
                 pieces.append(ids)
                 spans.append((start + a, start + b))
         edges = sorted({bisect_left(spans, (start, 0)) for start in sentence_starts(text)} | {len(spans)})
+        ranges = self._ranges(edges, [0, *accumulate(map(len, pieces))])
+        return [self.window(pieces[a:b], spans[a:b]) for a, b in ranges]
+
+    def window(self, units: Sequence[Sequence[int]], spans: list[Span]) -> Window:
+        """The window of some units, each given as its piece ids."""
         before, after = [PADDING] * len(self.prefix), [PADDING] * len(self.suffix)
-        return [
-            Window(
-                input_ids=[*self.prefix, *chain.from_iterable(pieces[a:b]), *self.suffix],
-                unit_ids=[*before, *(unit for unit, ids in enumerate(pieces[a:b]) for _ in ids), *after],
-                spans=spans[a:b],
-            )
-            for a, b in self._ranges(edges, [0, *accumulate(map(len, pieces))])
-        ]
+        return Window(
+            input_ids=[*self.prefix, *chain.from_iterable(units), *self.suffix],
+            unit_ids=[*before, *(unit for unit, ids in enumerate(units) for _ in ids), *after],
+            spans=spans,
+        )
 
     def _ranges(self, edges: list[int], position: list[int]) -> Iterator[Span]:
         """Unit ranges, given the units at which sentences start or end and the pieces before each unit."""

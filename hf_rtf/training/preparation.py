@@ -10,7 +10,7 @@ from datasets import Dataset, DatasetDict, Features, List, Value
 
 from ..data.alignment import Placement, place_triples
 from ..data.rows import ROW_NUMBER, Row, parse_row
-from ..models.windows import PADDING, Window, WindowCutter, sentence_stride
+from ..models.windows import WindowCutter, sentence_stride
 from ..scoring.triples import as_facts
 from .labelling import label_windows
 from .metrics import pack_gold
@@ -104,8 +104,7 @@ def _labelled_windows(
             if cause:
                 lost[cause].append(f"row {row[ROW_NUMBER]} ({', '.join(fact)})")
         if not windows:  # a text without words still has gold to be scored against
-            ids = cutter.prefix + cutter.suffix
-            windows, labels = [Window(ids, [PADDING] * len(ids), [])], [set()]
+            windows, labels = [cutter.window([], [])], [set()]
         for window, regions, gold in zip(windows, labels, pack_gold(index, row, windows, relation_ids), strict=True):
             yield {
                 "input_ids": window.input_ids,

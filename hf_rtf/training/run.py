@@ -58,7 +58,8 @@ def run_training(
     trainer = ExtractionTrainer(model, args, train_dataset=splits["train"], eval_dataset=splits.get("validation"))
     result = trainer.train(checkpoint)
     trainer.save_model()
-    summary = {"epochs": args.num_train_epochs, "steps": result.global_step, **(model.config.scores or {})}
+    summary = {"epochs": args.num_train_epochs, "steps": result.global_step, "threshold": model.config.threshold}
+    summary |= model.config.scores or {}
     trainer.accelerator.wait_for_everyone()
     if args.should_save:
         _write_run(output, run | {"summary": summary})

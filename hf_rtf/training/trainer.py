@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from datasets import Dataset
 from transformers import Trainer, TrainingArguments
 from transformers.trainer import TRAINING_ARGS_NAME
 
@@ -16,6 +17,9 @@ from .metrics import compute_metrics
 HEAD_RATE_FACTOR = 10  # the new layers learn this much faster than the pretrained encoder
 _EPOCHS = 10
 _LEAST_STEPS = 400  # a small file gets more epochs
+_THRESHOLDS = (0.2, 0.35, 0.5, 0.65)
+_LEAST_TO_TUNE = 200  # dev windows; fewer cannot tell thresholds apart
+_AS_GOOD = 0.003  # of F1
 
 
 def parameter_groups(model: Any, learning_rate: float, weight_decay: float = 0.01) -> list[dict[str, Any]]:
@@ -112,7 +116,7 @@ class ExtractionTrainer(Trainer):
         return LengthSampler(lengths, self.args.train_batch_size * self.args.world_size, seed)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
-        """Train, and record the dev score of the weights that it ends with, for the model card."""
+        """Train, choose the threshold, and record the dev score that it ends with, for the model card."""
         if resume_from_checkpoint is True:
             resume_from_checkpoint = last_complete_checkpoint(self.args.output_dir) or True
         output = super().train(resume_from_checkpoint, **kwargs)
@@ -120,8 +124,23 @@ class ExtractionTrainer(Trainer):
         step = self.state.best_global_step if best else self.state.global_step
         for entry in self.state.log_history:
             if entry["step"] == step and "eval_f1" in entry:
-                self.model.config.scores = {"dev": {key: entry[f"eval_{key}"] for key in ("precision", "recall", "f1")}}
+                self._record(entry)
+        has_dev = isinstance(self.eval_dataset, Dataset) and len(self.eval_dataset) >= _LEAST_TO_TUNE
+        if self.model.config.tune_threshold and has_dev and self.compute_metrics is compute_metrics:
+            self._tune_threshold()
         return output
+
+    def _tune_threshold(self) -> None:
+        """Of the thresholds that do about equally well on dev, take the lowest: unfamiliar text scores lower."""
+        config, results = self.model.config, {}
+        for config.threshold in _THRESHOLDS:
+            results[config.threshold] = self.predict(self.eval_dataset, metric_key_prefix="eval").metrics
+        best = max(result["eval_f1"] for result in results.values())
+        config.threshold = min(t for t, result in results.items() if result["eval_f1"] >= best - _AS_GOOD)
+        self._record(results[config.threshold])
+
+    def _record(self, metrics: dict[str, float]) -> None:
+        self.model.config.scores = {"dev": {key: metrics[f"eval_{key}"] for key in ("precision", "recall", "f1")}}
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         # A small dev set ties often; of equals, the checkpoint that has trained longest wins.

@@ -47,6 +47,7 @@ def test_a_benchmark_trains_on_its_own_relations_and_records_its_scores(run, ber
     summary = run("train", *source, "--encoder", bert, "--output", model, "--epochs", 30, "--learning-rate", 2e-3)
     scores = run("evaluate", "--model", model, *source, "--split", "validation", "--breakdown", "--record")
     assert scores["f1"] == summary["dev"]["f1"] > 0
+    assert sum(kind["gold"] for kind in scores["by_novelty"].values()) == scores["gold"]
     assert set(scores["by_pattern"]) == {"Normal", "SEO", "EPO", "HTO"}
     assert transformers.AutoConfig.from_pretrained(model).relations == ["unused", *toy.RELATIONS]
     assert f"| webnlg validation | {100 * scores['precision']:.1f} |" in (model / "README.md").read_text()
@@ -76,6 +77,36 @@ def test_evaluate_options(run, trained, tmp_path):
     assert run(*command, "--match", "partial", "--precision", "bf16")["f1"] == 1
 
 
+def test_evaluate_shows_what_is_new_and_what_is_wrong(run, trained, tmp_path):
+    lines = ["text,subject,relation,object", "Ivo runs Tarn.,Ivo,runs,Tarn", "", "Mara runs Quell.,Mara,founded,Quell"]
+    (data := tmp_path / "test.csv").write_text("\n".join(lines))
+    train = toy.write_jsonl(tmp_path / "a.jsonl", [{"text": "Ivo runs Tarn.", "triples": [["Ivo", "runs", "Tarn"]]}])
+    errors, predictions = tmp_path / "errors.jsonl", tmp_path / "predictions.jsonl"
+    command = ["evaluate", "--model", trained, "--data", data, "--train", train]
+    for _ in range(2):  # an earlier report is replaced
+        scores = run(*command, "--errors", errors, "--predictions", predictions)
+    assert [kind["f1"] for kind in scores["by_novelty"].values()] == [1, 0, 0]
+    assert list(scores["weakest_relations"]) == ["founded", "runs"]
+    assert predictions.read_text() == '[[0, 3, "runs", 9, 13]]\n[[0, 4, "runs", 10, 15]]\n'
+    error = {"subject": "Mara", "object": "Quell", "cause": "relation", "novelty": "unseen"}
+    assert json.loads(errors.read_text()) == {
+        "row": 4,
+        "text": "Mara runs Quell.",
+        "missed": [error | {"relation": "founded"}],
+        "spurious": [error | {"relation": "runs", "score": pytest.approx(0.9, abs=0.1)}],
+    }
+    assert "not an earlier report" in run(*command, "--errors", data, status=1)
+    assert "not an earlier report" in run("evaluate", "--model", trained, "--data", data, "--errors", train, status=1)
+
+
+def test_the_papers_preset(run, bert, data, tmp_path):
+    options = ["--encoder", bert, "--preset", "paper", "--epochs", 60, "--learning-rate", 2e-3]
+    run("train", "--train", data, "--output", tmp_path / "model", *options)
+    config = transformers.AutoConfig.from_pretrained(tmp_path / "model")
+    assert (config.table_size, config.unit, config.loss_cells, config.rename_rate) == (48, "piece", None, 0)
+    assert run("evaluate", "--model", tmp_path / "model", "--data", data)["f1"] > 0.8
+
+
 def test_fine_tuning_on_a_new_relation(run, trained, tmp_path):
     new = [
         {"text": f"{firm} fell on {town}.", "triples": [[firm, "fell on", town]]}
@@ -85,7 +116,7 @@ def test_fine_tuning_on_a_new_relation(run, trained, tmp_path):
     data = toy.write_jsonl(tmp_path / "new.jsonl", toy.english_rows(15) + new)
     command = ["train", "--model", trained, "--train", data, "--output", tmp_path / "model", "--epochs", 30]
     assert "row 16 has the relation 'fell on'" in run(*command, status=1)
-    run(*command, "--add-relations")
+    run(*command, "--add-relations", "--no-augmentation")
     assert toy.f1(str(tmp_path / "model"), new) == 1
     assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.95
 
@@ -102,9 +133,10 @@ def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
     data.write_text(data.read_text().replace('"runs"', '"leads"'))
     assert "--overwrite" in run(*command, status=1)
     assert weights.stat().st_mtime_ns == written
-    run(*command, "--overwrite", "--no-convolution", "--no-relation-residual")
+    run(*command, "--overwrite", "--no-convolution", "--no-relation-residual", "--no-augmentation")
     config = transformers.AutoConfig.from_pretrained(tmp_path / "model")
     assert "leads" in config.relations and not config.use_convolution and not config.use_relation_residual
+    assert config.rename_rate == config.swap_rate == config.join_rate == 0
 
 
 def test_a_killed_run_resumes_to_the_same_weights(run, bert, tmp_path, caplog):
@@ -146,6 +178,8 @@ def test_two_processes_train_and_evaluate(run, bert, data, tmp_path):
         ("train --dataset wiki --output {tmp}/m", "no benchmark called 'wiki'"),
         ("train --output {tmp}/m", "--train --dataset"),
         ("evaluate --model {tmp}/none --data {data}", "no model folder"),
+        ("evaluate --model {trained} --data {data} --errors {tmp}/none/e", "no folder"),
+        ("evaluate --model {trained} --data {data} --errors {tmp}/e --predictions {tmp}/e", "a file each"),
         ("evaluate --model {bert} --data {data}", "not a trained hf-rtf model"),
         ("evaluate --model {trained} --dataset nyt --data-dir {tmp}", "no test split"),
     ],

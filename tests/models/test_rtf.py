@@ -47,7 +47,7 @@ def test_the_fast_form_gives_the_dense_forms_triples(bert, settings):
 
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
 def test_over_all_cells_the_loss_is_the_dense_cross_entropy(bert, settings):
-    model = toy.noisy_model(bert, loss_cells=10**6, gold_weight=2.0, **settings)
+    model = toy.noisy_model(bert, loss_cells=None, gold_weight=2.0, **settings)
     windows, batch = batch_of(model, toy.english_rows(12))
     expected = 0
     for window, tags in zip(windows, tag_regions(batch["labels"]), strict=True):
@@ -170,6 +170,8 @@ def test_added_relations_leave_the_old_ones_as_they_were(bert, residual, tmp_pat
         ({"relations": ["a", "a"]}, "'a' more than once"),
         ({"relations": "founded"}, "list of names"),
         ({"unit": "letter"}, "'word' or 'piece'"),
+        ({"rename_rate": 30.0}, "from 0 to 1"),
+        ({"preset": "best"}, "default, paper"),
         ({"tabel_size": 8}, "no setting called 'tabel_size'"),
         ({"format_version": 99}, "Upgrade hf-rtf"),
     ],

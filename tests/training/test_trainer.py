@@ -22,7 +22,7 @@ def stock_trainer(model, splits, folder, **arguments):
 
 def test_each_encoder_learns_from_spaced_punctuation_and_reads_plain_text(encoder, tmp_path):
     rows = toy.english_rows(24)
-    model = toy.new_model(encoder)
+    model = toy.new_model(encoder, **toy.NO_AUGMENTATION)
     toy.fit(model, [row | {"text": row["text"].replace(".", " .").replace(",", " ,")} for row in rows], tmp_path)
     assert toy.f1(model, rows) == 1
 
@@ -86,7 +86,7 @@ def test_stock_trainer_best_model_reload_predict_and_pipeline_all_agree(bert, tm
 
 def test_gradient_accumulation_equals_a_larger_batch(bert, tmp_path):
     def step(**arguments):
-        model = toy.new_model(bert)
+        model = toy.new_model(bert, **toy.NO_AUGMENTATION)
         for module in model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0
@@ -124,6 +124,24 @@ def test_the_head_learns_faster_than_the_encoder(bert, tmp_path):
     rates = {id(p): group["initial_lr"] for group in optimizer.param_groups for p in group["params"]}
     assert len(rates) == len(list(model.parameters()))
     assert (rates[id(model.encoder.embeddings.word_embeddings.weight)], rates[id(model.pair.weight)]) == (2e-3, 2e-2)
+
+
+@pytest.mark.parametrize(
+    ("shift", "settings", "texts", "expected"),
+    [(0, {}, 200, 0.2), (4, {}, 200, 0.65), (0, {}, 50, 0.5), (0, {"tune_threshold": False}, 200, 0.5)],
+)
+def test_the_threshold_is_the_lowest_that_does_well_on_dev(trained, tmp_path, shift, settings, texts, expected):
+    model = transformers.AutoModel.from_pretrained(trained, **settings)
+    model.shared.bias.data[0] -= 2 * shift  # too eager
+    dev = toy.english_rows(texts, seed=3)
+    toy.fit(model, dev[:8], tmp_path, steps=1, dev=dev, learning_rate=0.0)
+    assert model.config.threshold == expected
+    assert model.config.scores["dev"]["f1"] == toy.f1(model, dev)
+
+
+def test_a_given_threshold_is_not_tuned(bert):
+    assert toy.new_model(bert).config.tune_threshold
+    assert not toy.new_model(bert, threshold=0.8).config.tune_threshold
 
 
 def test_old_scores_do_not_describe_new_weights(trained, tmp_path):
