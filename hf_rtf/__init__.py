@@ -15,6 +15,9 @@ from .scoring.triples import triple_f1
 if TYPE_CHECKING:
     from .data.benchmarks import TripleBenchmark, load_dataset
     from .data.reading import read_dataset
+    from .pdf.drawing import draw_tables
+    from .pdf.extraction import extract_tables
+    from .pdf.report import extract_statements, read_report
     from .scoring.metric import TripleF1
     from .training.batching import ExtractionCollator
     from .training.metrics import compute_metrics
@@ -30,19 +33,26 @@ __all__ = [
     "TripleExtractionPipeline",
     "TripleF1",
     "compute_metrics",
+    "draw_tables",
+    "extract_statements",
+    "extract_tables",
     "load_dataset",
     "parameter_groups",
     "prepare_splits",
     "read_dataset",
+    "read_report",
     "relation_names",
     "training_arguments",
     "triple_f1",
 ]
 
-# Imported on first use, so that extraction alone loads neither datasets nor evaluate.
+# Imported on first use, so that extraction alone loads none of datasets, evaluate and the pdf extra.
 _LAZY = {
     "data.benchmarks": ("TripleBenchmark", "load_dataset"),
     "data.reading": ("read_dataset",),
+    "pdf.drawing": ("draw_tables",),
+    "pdf.extraction": ("extract_tables",),
+    "pdf.report": ("extract_statements", "read_report"),
     "scoring.metric": ("TripleF1",),
     "training.batching": ("ExtractionCollator",),
     "training.metrics": ("compute_metrics",),

@@ -1,4 +1,4 @@
-"""The `hf-rtf` command. Results go to standard output as JSON; progress and messages to standard error."""
+"""The `hf-rtf` command. Results go to standard output; progress and messages to standard error."""
 
 import argparse
 import contextlib
@@ -12,7 +12,7 @@ from typing import NoReturn
 import torch
 import transformers
 
-from . import evaluate, train
+from . import evaluate, statements, tables, train
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="hf-rtf", description="Turn text into facts.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, command in {"train": train, "evaluate": evaluate}.items():
+    for name, command in {"train": train, "evaluate": evaluate, "tables": tables, "statements": statements}.items():
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.add_argument("--verbose", action="store_true", help="log more, and show an error's traceback")
         subparser.set_defaults(run=command.run)
@@ -35,16 +35,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not args.verbose:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+    args.stdout = sys.stdout
     try:
         with contextlib.redirect_stdout(sys.stderr):  # Trainer prints its log
             result = args.run(args)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, ModuleNotFoundError) as error:
         if args.verbose:
             raise
         print(f"hf-rtf: error: {' '.join(str(error).split())}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+    if isinstance(result, int):  # the command has written its own output, and this is its status
+        return result
     if _leave_process_group() == 0:
         print(json.dumps(result, ensure_ascii=False, indent=2))
     return 0
