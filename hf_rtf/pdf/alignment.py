@@ -35,6 +35,11 @@ def add_columns(grid: Grid, lines: Sequence[Phrase]) -> None:
         for a, b in strips.tolist():
             if (b - a > 2 or len(strips) == 1) and not ((grid.xs > a - 3) & (grid.xs < b + 3)).any():
                 gutters.append(max((a + b) / 2, b - 6))
+    # Labels that are centred or indented are no column of their own.
+    if len(gutters) > 1 and len(grid.xs) == 2:
+        second = [(line, part) for line in lines for part in line.parts if gutters[0] < part.left < gutters[1]]
+        if all(part is line.parts[0] and not is_value(part.text) for line, part in second):
+            del gutters[0]
     if gutters:
         grid.add_columns(gutters)
 

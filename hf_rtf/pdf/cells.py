@@ -49,7 +49,7 @@ def _overprinted(phrases: list[Phrase]) -> bool:
 
 
 def _numbers(labels: np.ndarray, has_text: np.ndarray, edges: np.ndarray) -> list[int]:
-    """For each edge, the rows before it, less those that no text starts in and that are thin or mostly spanned."""
-    starts = np.diff(labels, axis=0, prepend=0) != 0
-    is_real = (starts & has_text).any(1) | ((np.diff(edges) > _NARROW) & (starts.mean(1) >= 0.5))
+    """For each edge, the rows before it, less those that no text starts in and that are thin or wholly spanned."""
+    starts, ends = np.diff(labels, axis=0, prepend=0) != 0, np.diff(labels, axis=0, append=0) != 0
+    is_real = (starts & has_text).any(1) | ((np.diff(edges) > _NARROW) & (starts & ends).any(1))
     return [0, *np.cumsum(is_real).tolist()]

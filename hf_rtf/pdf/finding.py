@@ -163,6 +163,7 @@ def _blocks(
         is_text = len(line.parts) == 1 and line.right - line.left > 0.7 * (right - left)
         is_text |= line.left < left - GAP or line.right > right + GAP or bool(CAPTION.match(line.text))
         is_text |= is_outside and len(line.parts) > 1 and bool(regex.search("[:：].", line.parts[0].text))
+        is_text |= is_outside and len(line.parts) == 2 and _is_numbered(line)
         last = runs[-1][-1] if runs[-1] else None
         if is_text or (
             last and (line.top - last.bottom > 3 * line.height or any(last.middle < y < line.middle for y in taken))
@@ -182,6 +183,15 @@ def _blocks(
             block = [line for line in run if top < line.middle < bottom]
             if 3 * len(wide) >= len(block):
                 yield block
+
+
+def _is_numbered(line: Phrase) -> bool:
+    number, words = line.parts
+    return (
+        bool(regex.fullmatch(r"\(?[\d.]{1,5}\)?|\(\w{1,3}\)", number.text))
+        and len(words.text) > 5
+        and not alignment.is_value(words.text)
+    )
 
 
 def _is_prose(lines: list[Phrase]) -> bool:

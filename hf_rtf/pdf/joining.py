@@ -156,18 +156,20 @@ def _has_own_header(old: list[list[str]], new: list[list[str]]) -> bool:
     )
 
 
-def _shared_edges(last: Part, part: Part) -> list[list[int]] | None:
-    """For the column edges of each, which edges of the joined table they are. None if the columns differ."""
-    old, new = np.array(last.xs), np.array(part.xs)
-    if len(old) == len(new):  # inferred edges move with the text
-        slack = np.ptp(old) / (20 if last.is_ruled and part.is_ruled else 5)
-        return [list(range(len(old)))] * 2 if np.abs(np.diff(old) - np.diff(new)).max() < slack else None
-    # Merged cells may hide some edges on one of the pages. Facing pages may have different margins.
-    finer = max(old, new, key=len)
-    distances = [np.abs((xs - xs[0])[:, None] - (finer - finer[0])) for xs in (old, new)]
-    edges = [distance.argmin(1).tolist() for distance in distances]
-    is_near = all(distance.min(1).max() < 3 for distance in distances)
-    return edges if is_near and all(e[-1] == len(finer) - 1 and len(set(e)) == len(e) for e in edges) else None
+def _shared_edges(last: Part, part: Part) -> tuple[list[float], list[list[int]]] | None:
+    """The column edges of the joined table, and which of them each part's are. None if the columns differ."""
+    old, new = (np.array(xs) - xs[0] for xs in (last.xs, part.xs))  # facing pages may have different margins
+    slack = old[-1] / (20 if last.is_ruled and part.is_ruled else 5)  # inferred edges move with the text
+    if len(old) == len(new) and np.abs(np.diff(old) - np.diff(new)).max() < slack:
+        return part.xs, [list(range(len(old)))] * 2
+    # Merged cells may hide edges: then one part has all of them, or the two rows that meet have the same.
+    xs = np.sort(np.r_[old, new[np.abs(new[:, None] - old).min(1) > 3.5]])
+    edges = [np.abs(own[:, None] - xs).argmin(1).tolist() for own in (old, new)]
+    if any(own[-1] != len(xs) - 1 or len(set(own)) < len(own) for own in edges):
+        return None
+    upper = {edges[0][c.column] for c in last.table.cells if c.row + c.row_span == len(last.table.row_pages)}
+    lower = {edges[1][c.column] for c in part.table.cells if c.row == 0}
+    return (xs.tolist(), edges) if len(xs) == max(len(old), len(new)) or (upper == lower and len(upper) > 1) else None
 
 
 def _repeated_rows(table: Table, part: Table) -> int:
@@ -185,7 +187,8 @@ def _repeated_rows(table: Table, part: Table) -> int:
 def _append(last: Part, part: Part) -> Part:
     """The table so far, extended by `part`, and placed where that is."""
     table, skipped = last.table, _repeated_rows(last.table, part.table)
-    for cells, edges in zip((table.cells, part.table.cells), _shared_edges(last, part) or (), strict=True):
+    xs, maps = _shared_edges(last, part) or ([], [])
+    for cells, edges in zip((table.cells, part.table.cells), maps, strict=True):
         if edges[-1] >= len(edges):
             for cell in cells:
                 cell.column, cell.column_span = (
@@ -198,4 +201,4 @@ def _append(last: Part, part: Part) -> Part:
             cell.row, cell.row_span = max(cell.row, skipped) + shift, cell.row_span - max(skipped - cell.row, 0)
             table.cells.append(cell)
     table.row_pages += part.table.row_pages[skipped:]
-    return Part(table, max(part.xs, last.xs, key=len), part.box, part.is_ruled)
+    return Part(table, xs, part.box, part.is_ruled)

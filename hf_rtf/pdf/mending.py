@@ -27,10 +27,11 @@ def _mend_table(table: Table, seams: list[int], whole: Counter[str]) -> None:
     for cell in table.cells:
         columns = cell.column, cell.column_span
         ending[cell.row + cell.row_span][columns] = starting[cell.row][columns] = cell
+    endings = _endings(table, seams)
     gone, cut_rows = set(), []
     for row in reversed(seams):  # so that a row over three pages gathers its last part first
         pairs = [(upper, starting[row][columns]) for columns, upper in ending[row].items() if columns in starting[row]]
-        is_cut = ending[row].keys() == starting[row].keys() and _is_row_cut(pairs, whole)
+        is_cut = ending[row].keys() == starting[row].keys() and _is_row_cut(pairs, whole, endings)
         cut_rows += [row] * is_cut
         for upper, lower in pairs:
             if is_cut or (upper.row_span + lower.row_span > 2 and _is_cut(upper, lower, whole)):
@@ -45,7 +46,18 @@ def _mend_table(table: Table, seams: list[int], whole: Counter[str]) -> None:
         cell.row, cell.row_span = start, stop - start
 
 
-def _is_row_cut(pairs: list[tuple[Cell, Cell]], whole: Counter[str]) -> bool:
+def _endings(table: Table, seams: list[int]) -> set[tuple[int, str]]:
+    """How the cells end, in the columns where none takes a second line: there, a full line is likely a whole label."""
+    cells = [cell for cell in table.cells if cell.row]
+    wrapping, doubtful = {cell.column for cell in cells if len(cell.lines) > 1}, {*seams, *(row - 1 for row in seams)}
+    return {
+        (c.column, c.text[-2:])
+        for c in cells
+        if c.column not in wrapping and c.row not in doubtful and not c.text.isascii()
+    }
+
+
+def _is_row_cut(pairs: list[tuple[Cell, Cell]], whole: Counter[str], endings: set[tuple[int, str]]) -> bool:
     if not any(lower.text for _, lower in pairs) or not any(upper.text for upper, _ in pairs):
         return False
     both = [(upper, lower) for upper, lower in pairs if upper.text and lower.text]
@@ -54,7 +66,8 @@ def _is_row_cut(pairs: list[tuple[Cell, Cell]], whole: Counter[str]) -> bool:
         return False
     if any(_siblings_say(upper, lower, whole) for upper, lower in both):
         return True
-    return bool(both) and all(verdicts) and len(both) < len(pairs)
+    is_complete = all((upper.column, upper.text[-2:]) in endings for upper, _ in both)
+    return not is_complete and all(verdicts) and len(both) < len(pairs)
 
 
 def _is_cut(upper: Cell, lower: Cell, whole: Counter[str]) -> bool:

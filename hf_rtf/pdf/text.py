@@ -153,6 +153,8 @@ def wraps(upper: Phrase, lower: Phrase, left: float, right: float) -> bool:
 
 def _number_wraps(upper: Phrase, lower: Phrase, width: float) -> bool:
     whole = upper.text + lower.text
+    if regex.fullmatch(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d[-/.]\d\d[-/.]\d{4}", whole):  # a date
+        return True
     if not is_number(whole) or upper.text.endswith("%"):
         return False
     if not (is_number(upper.text) and is_number(lower.text)) or lower.text[0] in ",.":

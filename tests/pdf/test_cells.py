@@ -134,6 +134,7 @@ def test_stripes_alone_make_a_table(pdf):
         ("1,234,567,89\n0.12", "1,234,567,890.12"),
         ("12,345,678.9\n1", "12,345,678.91"),
         ("-\n1,234.00", "-1,234.00"),
+        ("2031-1\n2-31", "2031-12-31"),
         ("2031\n2032", "2031 2032"),
         ("12.5\n(0.4)", "12.5 (0.4)"),
         ("long-\nterm debt", "long-term debt"),
@@ -159,6 +160,12 @@ def test_a_wrapped_label_between_horizontal_rulings_is_one_row(pdf):
         ["Quinces from the old orchard", "5", "9.10"],
         ["Fig", "2", "1.00"],
     ]
+
+
+def test_a_centred_total_and_a_numbered_heading_make_no_column(pdf):
+    pdf.text(60, 92, "(1)").text(90, 92, "Stock in the barn")
+    pdf.table([*FRUIT, ["", "9", "8.55"]], across=[0, 1, -1], down=NONE).text(130, 184, "Total")
+    assert rows(pdf) == [[*FRUIT, ["Total", "9", "8.55"]]]
 
 
 def test_accounts_in_which_only_the_amounts_are_ruled(pdf):

@@ -115,3 +115,19 @@ def test_a_sibling_shows_a_cut_that_layout_does_not(pdf):
 def test_a_sibling_shows_that_a_full_line_is_whole(pdf):
     rows = [["以公允价值计量的各资产", "1", "2"], ["应付票据", "", ""]]
     assert seam(pdf, *rows, [row[0] for row in rows]) == rows
+
+
+def test_a_full_line_that_ends_as_its_neighbours_do_is_whole(pdf):
+    rows = [["以公允价值计量的各损失", "", ""], ["债务重组损失", "", ""]]
+    pdf.table([*FULL[:-2], ["处置损失", "1", "2"], rows[0]]).page().table([rows[1], *stock(50, 52)], top=70).page()
+    assert tables(pdf)[0].rows[36:38] == rows
+
+
+def test_parts_join_whose_other_rows_have_other_columns(pdf):
+    pdf.table([["Stock", "2031"]], top=82, widths=[50, 280]).table(FULL).page()
+    pdf.table(stock(36, 38)).table([["Signed", "Ivo"]], top=136, widths=[280, 50]).page()
+    (table,) = tables(pdf)
+    assert [[cell for cell in row if cell] for row in table.rows[1:]] == [HEAD, *stock(0, 38), ["Signed", "Ivo"]]
+    assert (
+        len({row.index(row_of_stock[1]) for row, row_of_stock in zip(table.rows[2:], stock(0, 38), strict=False)}) == 1
+    )
