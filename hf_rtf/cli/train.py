@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unit", choices=["word", "piece"], help="what entities are made of (default: from the data)")
     add("--window-sentences", metavar="N", type=positive(int), help="sentences read together (default: from the data)")
     add("--no-augmentation", action="store_true", help="train on the texts exactly as they are")
+    add("--no-threshold-tuning", action="store_true", help="keep the model's threshold, whatever dev says")
     add("--no-convolution", action="store_true", help="ablation: leave out the convolution block")
     add("--no-relation-residual", action="store_true", help="ablation: leave out the shared score")
     add("--push-to-hub", metavar="REPO", help="push the trained model to this repository, private if it is new")
@@ -86,6 +87,8 @@ def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
     settings = {name: vars(args)[name] for name in ("unit", "window_sentences") if vars(args)[name]}
     if args.no_augmentation:
         settings |= NO_AUGMENTATION
+    if args.no_threshold_tuning:
+        settings["tune_threshold"] = False
     if args.model:
         model = load_model(args.model, dtype=torch.float32, **settings)
         if args.add_relations:

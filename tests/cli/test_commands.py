@@ -133,10 +133,17 @@ def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
     data.write_text(data.read_text().replace('"runs"', '"leads"'))
     assert "--overwrite" in run(*command, status=1)
     assert weights.stat().st_mtime_ns == written
-    run(*command, "--overwrite", "--no-convolution", "--no-relation-residual", "--no-augmentation")
+    run(
+        *command,
+        "--overwrite",
+        "--no-convolution",
+        "--no-relation-residual",
+        "--no-augmentation",
+        "--no-threshold-tuning",
+    )
     config = transformers.AutoConfig.from_pretrained(tmp_path / "model")
     assert "leads" in config.relations and not config.use_convolution and not config.use_relation_residual
-    assert config.rename_rate == config.swap_rate == config.join_rate == 0
+    assert config.rename_rate == config.swap_rate == config.join_rate == 0 and not config.tune_threshold
 
 
 def test_a_killed_run_resumes_to_the_same_weights(run, bert, tmp_path, caplog):
