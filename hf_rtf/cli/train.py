@@ -13,6 +13,7 @@ from ..models.modeling_rtf import RTFForTripleExtraction
 from .options import add_data_source, check_data_source, existing, load_model, positive
 
 DEFAULT_ENCODER = "google-bert/bert-base-cased"
+_SETTINGS = ("unit", "window_sentences", "rename_rate", "swap_rate")
 _TRAINING_ARGUMENTS = {
     "epochs": "num_train_epochs",
     "batch_size": "per_device_train_batch_size",
@@ -44,6 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=42, help="default: %(default)s")
     add("--unit", choices=["word", "piece"], help="what entities are made of (default: from the data)")
     add("--window-sentences", metavar="N", type=positive(int), help="sentences read together (default: from the data)")
+    add("--rename-rate", metavar="SHARE", type=float, help="of windows whose entities get new words")
+    add("--swap-rate", metavar="SHARE", type=float, help="of windows whose entities are swapped for others")
     add("--no-augmentation", action="store_true", help="train on the texts exactly as they are")
     add("--no-threshold-tuning", action="store_true", help="keep the model's threshold, whatever dev says")
     add("--no-convolution", action="store_true", help="ablation: leave out the convolution block")
@@ -84,7 +87,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
-    settings = {name: vars(args)[name] for name in ("unit", "window_sentences") if vars(args)[name]}
+    settings = {name: vars(args)[name] for name in _SETTINGS if vars(args)[name] is not None}
     if args.no_augmentation:
         settings |= NO_AUGMENTATION
     if args.no_threshold_tuning:

@@ -182,6 +182,7 @@ def test_two_processes_train_and_evaluate(run, bert, data, tmp_path):
         ("train --train {data} --encoder {bert} --output {data}", "exists"),
         ("train --train {data} --data-dir {tmp} --output {tmp}/m", "goes with --dataset"),
         ("train --train {data} --output {tmp}/m --epochs 0", "above 0"),
+        ("train --train {data} --encoder {bert} --output {tmp}/m --swap-rate 50", "from 0 to 1"),
         ("train --dataset wiki --output {tmp}/m", "no benchmark called 'wiki'"),
         ("train --output {tmp}/m", "--train --dataset"),
         ("evaluate --model {tmp}/none --data {data}", "no model folder"),
