@@ -10,6 +10,8 @@ from functools import cache  # noqa: E402
 
 import pytest  # noqa: E402
 
+from hf_rtf.cli import main  # noqa: E402
+
 from . import toy  # noqa: E402
 
 
@@ -52,3 +54,18 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real benchmark data is not beside the repository")
     return folder
+
+
+@pytest.fixture
+def command(capsys):
+    def command(*arguments, status=0):
+        """Run hf-rtf, expecting that exit status, and give what it wrote."""
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        output = capsys.readouterr()
+        assert code == status and "Traceback" not in output.err, output.err
+        return output
+
+    return command

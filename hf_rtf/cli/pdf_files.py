@@ -125,3 +125,5 @@ def _attempt(read: Reader, progress: bool, file: Path, name: str) -> Any:
         return read(file, name, progress)
     except (OSError, ValueError) as error:
         return error
+    except Exception as error:  # whatever a strange file sets off, the others go on
+        return ValueError(f"{file} could not be read: {error!r}")

@@ -24,8 +24,8 @@ def add_columns(grid: Grid, lines: Sequence[Phrase]) -> None:
     for line in lines:
         for part in line.parts:
             crossing[max(int(part.left) - left, 0) : int(part.right) - left + 1] += 1
-        for a, b in pairwise(line.parts):
-            flanking[int(a.right) - left + 1 : max(int(b.left) - left, 0)] += a.text not in "$€£¥•·▪"
+        for part, after in pairwise(line.parts):
+            flanking[int(part.right) - left + 1 : max(int(after.left) - left, 0)] += part.text not in "$€£¥•·▪"
     is_gutter = (flanking >= 2) & (crossing <= flanking // 4)
     gutters = []
     for start, end in np.flatnonzero(np.diff(np.r_[False, is_gutter, False])).reshape(-1, 2).tolist():

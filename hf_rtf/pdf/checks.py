@@ -164,6 +164,10 @@ def _income_sums(items: Sequence[Item]) -> Iterator[tuple[Item, list[Term]]]:
     end, revenue, cost = (_find(items, name) for name in (_OPERATING, "营业总?收入", "营业总成本|营业总?支出"))
     if end is None or revenue is None:
         return
+    if any(_plain(item).endswith("净收入") for item in items[:end]):  # a bank does not mark which lines are parts
+        if cost is not None:
+            yield items[end], [(1, items[revenue]), (-1, items[cost])]
+        return
     gains = next((i for i in range(revenue, end) if items[i].name.startswith("加")), end)
     terms, sign, start = [(1, items[revenue])], -1, revenue + 1
     if cost is not None and revenue < cost < gains:

@@ -58,7 +58,7 @@ def extract_statements(pdf: Source, *, progress: bool = False) -> dict[str, Any]
 def read_report(pdf: Source, *, progress: bool = False) -> Report:
     """A report's statements with each item's page, and all of their checks. Reading stops after the sixth."""
     fields: dict[str, str] = {}
-    tables, seen = [], set()
+    tables, seen = [], set[str]()
     for table in whole_tables(_noting_fields(read_sheets(pdf, None, progress), fields)):
         if title_of(table) and (names := {statement.name for statement in statements_in(table)} - seen):
             tables.append(table)

@@ -15,15 +15,10 @@ from .. import toy
 
 
 @pytest.fixture
-def run(capsys):
+def run(command):
     def run(*arguments, status=0):
         """The command's result, or its standard error if it is to fail."""
-        try:
-            code = main([str(argument) for argument in arguments])
-        except SystemExit as stop:
-            code = stop.code
-        output = capsys.readouterr()
-        assert code == status, output.err
+        output = command(*arguments, status=status)
         return output.err if status else json.loads(output.out)
 
     return run

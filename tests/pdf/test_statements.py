@@ -65,6 +65,13 @@ def test_assets_beside_liabilities_with_the_earlier_date_first(pdf):
     assert "利润表（合并） was not found" in found.problems()
 
 
+def test_a_banks_unmarked_parts_are_not_added_twice(pdf):
+    items = [("一、营业收入", 70), ("利息净收入", 70), ("利息收入", 100), ("利息支出", -30), ("二、营业支出", 20)]
+    rows = [["项目", "2031年", "2030年"], *body([*items, ("三、营业利润", 50), ("四、利润总额", 50)])]
+    checks = hf_rtf.read_report(statement(pdf, "合并利润表", rows).save()).checks
+    assert {(check.total, check.passed) for check in checks} == {("营业利润", True), ("利润总额", True)}
+
+
 def test_group_and_parent_in_one_table(pdf):
     head = ["项目", "合并2031年", "合并2030年", "公司2031年", "公司2030年"]
     result = hf_rtf.extract_statements(statement(pdf, "合并及公司利润表", [head, *body(INCOME, (1, 2, 3, 4))]).save())
