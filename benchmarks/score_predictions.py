@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 
 import hf_rtf
+from hf_rtf.scoring.triples import overall
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("predictions", type=Path)
@@ -22,4 +23,4 @@ predictions = [
     for row, line in zip(rows, lines, strict=True)
 ]
 scores = hf_rtf.triple_f1(predictions, [row["triples"] for row in rows], options.match)
-print(json.dumps({key: value for key, value in scores.items() if not key.startswith("by_")}))
+print(json.dumps(overall(scores)))

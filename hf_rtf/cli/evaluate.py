@@ -10,7 +10,7 @@ import torch
 from accelerate import PartialState
 
 from ..scoring.diagnosis import TrainingFacts, errors, weakest_relations
-from ..scoring.triples import triple_f1
+from ..scoring.triples import overall, triple_f1
 from .options import add_data_source, check_data_source, load_model, positive
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         reports = enumerate(zip(rows, errors(predictions, references, args.match, training), strict=True), 1)
         wrong = ((row.get(ROW_NUMBER, n), row["text"], report) for n, (row, report) in reports if any(report.values()))
         _write_lines(args.errors, ({"row": number, "text": text} | report for number, text, report in wrong))
-    result = {key: value for key, value in scores.items() if args.breakdown or not key.startswith("by_")}
+    result = scores if args.breakdown else overall(scores)
     if training:
         result["by_novelty"] = training.scores(predictions, references)
     return result | {"weakest_relations": weakest_relations(scores["by_relation"])}

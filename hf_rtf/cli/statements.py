@@ -25,10 +25,11 @@ def run(args: argparse.Namespace) -> int:
 
     def reports() -> Iterator[tuple[str, Any]]:
         for name, report in batch:
-            problems.extend(report.problems())
+            found = report.problems()
+            problems.extend(found)
             passed = sum(check.passed for check in report.checks)
             summary = f"{len(report.statements)} statements; {passed} of {len(report.checks)} checks pass"
-            for line in (*report.problems(), summary):
+            for line in (*found, summary):
                 tqdm.write(f"{name}: {line}", sys.stderr)
             yield name, report
 

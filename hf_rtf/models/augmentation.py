@@ -54,7 +54,8 @@ class Augmenter:
         # A piece's shape: whether it starts a word, and its Unicode category. Only letters and digits have one.
         anchor = tokenizer("a", add_special_tokens=False)["input_ids"][:1]
         texts = tokenizer.backend_tokenizer.decode_batch([[*anchor, i] for i in range(len(tokenizer))], False)
-        spellings = (text[len(tokenizer.backend_tokenizer.decode(anchor, False)) :] for text in texts)
+        start = len(tokenizer.backend_tokenizer.decode(anchor, False))
+        spellings = (text[start:] for text in texts)
         self.shapes = [
             (s[0] == " ", unicodedata.category(s.strip()[0])) if s.strip().isalnum() else None for s in spellings
         ]

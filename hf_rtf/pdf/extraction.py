@@ -32,19 +32,16 @@ def whole_tables(sheets: Iterable[Sheet]) -> Iterator[Table]:
 
 def read_sheets(pdf: Source, pages: Iterable[int] | None = None, progress: bool = False) -> Iterator[Sheet]:
     scans, has_text = [], False
-    try:
-        for page in read_pages(pdf, pages, progress):
-            try:
-                parts, lines = find_parts(page)
-            except ValueError as error:
-                raise ValueError(f"{pdf}, page {page.number}: {error}") from None
-            if not parts and _is_scan(page):
-                scans.append(page.number)
-            else:
-                has_text |= bool(parts or lines)
-            yield Sheet(page.number, page.height, _header_line(page, [part.box[1] for part in parts]), parts, lines)
-    except GeneratorExit:  # the reader has all that it wanted
-        return
+    for page in read_pages(pdf, pages, progress):
+        try:
+            parts, lines = find_parts(page)
+        except ValueError as error:
+            raise ValueError(f"{pdf}, page {page.number}: {error}") from None
+        if not parts and _is_scan(page):
+            scans.append(page.number)
+        else:
+            has_text |= bool(parts or lines)
+        yield Sheet(page.number, page.height, _header_line(page, [part.box[1] for part in parts]), parts, lines)
     if scans:
         named = ", ".join(map(str, scans[:20])) + (f" and {len(scans) - 20} more" if len(scans) > 20 else "")
         message = f"{pdf}: scanned or drawn without text, so tables there cannot be read: page {named}."

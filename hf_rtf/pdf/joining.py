@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -40,6 +41,17 @@ class Sheet:
     lines: list[Phrase]
     body: list[Phrase] = field(default_factory=list)  # the lines less the running header and footer
 
+    @cached_property
+    def margin_keys(self) -> dict[Phrase, tuple[str, float]]:
+        """The lines in the margins, each with its text less any page number, and its distance from the page's edge."""
+        keys = {}
+        for line in self.lines:
+            y = min(line.middle, line.middle - self.height, key=abs)
+            if abs(y) < _MARGIN * self.height and not CAPTION.match(line.text):
+                kept = sorted(part.text for part in line.parts if not _PAGE_NUMBER.fullmatch(part.text))
+                keys[line] = "" if _PAGE_NUMBER.fullmatch(line.text) else _NUMBERED_PAGE.sub("", "".join(kept)), y
+        return keys
+
 
 def joined(sheets: Iterable[Sheet]) -> Iterator[Table]:
     """The tables in order, each as soon as it is whole. Cells that a page break cuts are still in two."""
@@ -70,25 +82,14 @@ def _with_bodies(sheets: Iterable[Sheet]) -> Iterator[Sheet]:
     for following in chain(sheets, [None, None]):
         window.append(following)
         if sheet := window[2]:
-            others = [key for other in window if other and other is not sheet for key in _margin_keys(other).values()]
+            others = [key for other in window if other and other is not sheet for key in other.margin_keys.values()]
             running = {
                 line
-                for line, (text, y) in _margin_keys(sheet).items()
+                for line, (text, y) in sheet.margin_keys.items()
                 if not text or line.middle < sheet.header_line or any(text == t and abs(y - at) < 4 for t, at in others)
             }
             sheet.body = [line for line in sheet.lines if line not in running]
             yield sheet
-
-
-def _margin_keys(sheet: Sheet) -> dict[Phrase, tuple[str, float]]:
-    """The lines in the margins, each with its text less any page number, and its distance from the page's edge."""
-    keys = {}
-    for line in sheet.lines:
-        y = min(line.middle, line.middle - sheet.height, key=abs)
-        if abs(y) < _MARGIN * sheet.height and not CAPTION.match(line.text):
-            kept = sorted(part.text for part in line.parts if not _PAGE_NUMBER.fullmatch(part.text))
-            keys[line] = "" if _PAGE_NUMBER.fullmatch(line.text) else _NUMBERED_PAGE.sub("", "".join(kept)), y
-    return keys
 
 
 def _lines_above(part: Part, sheet: Sheet, previous: Sheet | None) -> list[str]:

@@ -1,7 +1,7 @@
 """Makes one row of the two that a page break has cut it into."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from .alignment import is_value
@@ -12,16 +12,21 @@ from .text import text_of, wraps
 def mend(tables: Sequence[Table]) -> None:
     """Mend the tables in place. Each is a sibling of the others: its labels tell how theirs read when whole."""
     seams = [[row for row in range(1, len(t.row_pages)) if t.row_pages[row] != t.row_pages[row - 1]] for t in tables]
-    whole: Counter[str] = Counter()
+    whole: set[str] = set()
     for table, rows in zip(tables, seams, strict=True):
-        doubtful = {*rows, *(row - 1 for row in rows)}
-        whole.update(_key(cell.text) for cell in table.cells if cell.row not in doubtful)
+        whole.update(_key(cell.text) for cell in _whole_cells(table, rows))
     for table, rows in zip(tables, seams, strict=True):
         if rows:
             _mend_table(table, rows, whole)
 
 
-def _mend_table(table: Table, seams: list[int], whole: Counter[str]) -> None:
+def _whole_cells(table: Table, seams: list[int]) -> list[Cell]:
+    """Those that start in no row next to a page break."""
+    doubtful = {*seams, *(row - 1 for row in seams)}
+    return [cell for cell in table.cells if cell.row not in doubtful]
+
+
+def _mend_table(table: Table, seams: list[int], whole: set[str]) -> None:
     ending: dict[int, dict[tuple[int, int], Cell]] = defaultdict(dict)  # by the row after a cell's last, and columns
     starting: dict[int, dict[tuple[int, int], Cell]] = defaultdict(dict)
     for cell in table.cells:
@@ -48,16 +53,15 @@ def _mend_table(table: Table, seams: list[int], whole: Counter[str]) -> None:
 
 def _endings(table: Table, seams: list[int]) -> set[tuple[int, str]]:
     """How the cells end, in the columns where none takes a second line: there, a full line is likely a whole label."""
-    cells = [cell for cell in table.cells if cell.row]
-    wrapping, doubtful = {cell.column for cell in cells if len(cell.lines) > 1}, {*seams, *(row - 1 for row in seams)}
+    wrapping = {cell.column for cell in table.cells if cell.row and len(cell.lines) > 1}
     return {
         (c.column, c.text[-2:])
-        for c in cells
-        if c.column not in wrapping and c.row not in doubtful and not c.text.isascii()
+        for c in _whole_cells(table, seams)
+        if c.row and c.column not in wrapping and not c.text.isascii()
     }
 
 
-def _is_row_cut(pairs: list[tuple[Cell, Cell]], whole: Counter[str], endings: set[tuple[int, str]]) -> bool:
+def _is_row_cut(pairs: list[tuple[Cell, Cell]], whole: set[str], endings: set[tuple[int, str]]) -> bool:
     if not any(lower.text for _, lower in pairs) or not any(upper.text for upper, _ in pairs):
         return False
     both = [(upper, lower) for upper, lower in pairs if upper.text and lower.text]
@@ -70,18 +74,18 @@ def _is_row_cut(pairs: list[tuple[Cell, Cell]], whole: Counter[str], endings: se
     return not is_complete and all(verdicts) and len(both) < len(pairs)
 
 
-def _is_cut(upper: Cell, lower: Cell, whole: Counter[str]) -> bool:
+def _is_cut(upper: Cell, lower: Cell, whole: set[str]) -> bool:
     if not (upper.text and lower.text):
         return False
     verdict = _siblings_say(upper, lower, whole)
     return wraps(upper.lines[-1], lower.lines[0], upper.box[0], upper.box[2]) if verdict is None else verdict
 
 
-def _siblings_say(upper: Cell, lower: Cell, whole: Counter[str]) -> bool | None:
+def _siblings_say(upper: Cell, lower: Cell, whole: set[str]) -> bool | None:
     """The paper's rule: cut if the joined label occurs elsewhere and its halves do not. None if nothing shows."""
     if is_value(upper.text):
         return None
-    first, second, both = (whole[_key(text)] > 0 for text in (upper.text, lower.text, upper.text + lower.text))
+    first, second, both = (_key(text) in whole for text in (upper.text, lower.text, upper.text + lower.text))
     if both and not (first or second):
         return True
     return False if first and second and not both else None

@@ -13,7 +13,7 @@ from .extraction import read_sheets, whole_tables
 from .joining import Sheet
 from .mending import mend
 from .reading import Source
-from .statement import KINDS, SCOPES, Statement, statements_in, title_of
+from .statement import GROUP, KINDS, SCOPES, Statement, statements_in
 from .table import Table
 
 logger = logging.getLogger(__name__)
@@ -36,9 +36,9 @@ class Report:
     def problems(self) -> list[str]:
         """A line for each check that fails, each statement that is missing, and each that cannot be checked."""
         found, checked = {statement.name for statement in self.statements}, {c.statement for c in self.checks}
-        has_group = any(statement.scope == SCOPES[0] for statement in self.statements)
+        has_group = any(statement.scope == GROUP for statement in self.statements)
         return [
-            *(f"{name} was not found" for name in _NAMES if name not in found and (has_group or SCOPES[0] not in name)),
+            *(f"{name} was not found" for name in _NAMES if name not in found and (has_group or GROUP not in name)),
             *(f"{name} has no totals to check" for name in _NAMES if name in found - checked),
             *(str(c) for c in self.checks if not c.passed),
         ]
@@ -60,7 +60,7 @@ def read_report(pdf: Source, *, progress: bool = False) -> Report:
     fields: dict[str, str] = {}
     tables, seen = [], set[str]()
     for table in whole_tables(_noting_fields(read_sheets(pdf, None, progress), fields)):
-        if title_of(table) and (names := {statement.name for statement in statements_in(table)} - seen):
+        if names := {statement.name for statement in statements_in(table)} - seen:
             tables.append(table)
             seen |= names
             if len(seen) == len(_NAMES):

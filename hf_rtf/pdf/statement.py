@@ -91,7 +91,7 @@ class Statement:
         return {"单位": self.unit, "项目": items}
 
 
-def title_of(table: Table) -> regex.Match[str] | None:
+def _title_of(table: Table) -> regex.Match[str] | None:
     """The statement's title, above the table or in its first rows. That of a quarter alone does not count."""
     for line in [*(cell for row in table.first_rows(2) for cell in row[:1]), *reversed(table.above)]:
         if title := _TITLE.fullmatch(line.replace(" ", "")):
@@ -101,11 +101,13 @@ def title_of(table: Table) -> regex.Match[str] | None:
 
 def statements_in(table: Table) -> Iterator[Statement]:
     """One for most tables with a statement's title; two where group and parent stand side by side."""
-    title, rows = title_of(table), table.rows
+    if (title := _title_of(table)) is None:
+        return
+    rows = table.rows
     start = next(
         (i for i, row in enumerate(rows[:6]) if sum(bool(_PERIOD_HEAD.search(cell)) for cell in row[1:]) > 1), None
     )
-    if title is None or start is None:
+    if start is None:
         return
     kind = INCOME if title["kind"] == "损益表" else title["kind"]
     if not any(regex.search(_MARKS[kind], cell) for row in rows for cell in row):

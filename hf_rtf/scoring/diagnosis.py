@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from .triples import Fact, as_facts, compared, triple_f1
+from .triples import Fact, as_facts, compared, overall, triple_f1
 
 NOVELTY = ("seen", "partly_seen", "unseen")
 _WEAKEST = 10
@@ -32,9 +32,7 @@ class TrainingFacts:
                 [[fact for fact in as_facts(of_text) if self.novelty(fact) == kind] for of_text in side]
                 for side in (predictions, references)
             )
-            figures = triple_f1(predicted, gold, self.match)
-            scores[kind] = {key: value for key, value in figures.items() if not key.startswith("by_")}
-            scores[kind]["texts"] = sum(map(bool, gold))
+            scores[kind] = overall(triple_f1(predicted, gold, self.match)) | {"texts": sum(map(bool, gold))}
         return scores
 
 

@@ -72,6 +72,11 @@ def triple_f1(predictions: Iterable[Any], references: Iterable[Any], match: str 
     }
 
 
+def overall(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """A result of `triple_f1` without its breakdowns."""
+    return {key: value for key, value in scores.items() if not key.startswith("by_")}
+
+
 def compared(fact: Fact, match: str) -> Fact:
     """What of a fact must agree for a match."""
     subject, relation, object_ = fact
