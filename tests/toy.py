@@ -24,7 +24,6 @@ FIRMS = ["Quell", "Brixo", "Tarn", "North Fen Mills", "Halden Works"]
 TOWNS = ["Dorn", "Velm", "Port Ansel"]
 FILLER = ["the", "day", "was", "long", "and", "grey", "while", "rain", "fell", "on", "quiet", "fields"]
 RELATIONS = ["based in", "founded", "lives in", "runs"]
-NO_AUGMENTATION = {"rename_rate": 0.0, "swap_rate": 0.0, "join_rate": 0.0}
 
 
 def english_rows(count, seed=0):
@@ -112,8 +111,8 @@ def noisy_model(encoder, tagged=0.06, **settings):
     window = WindowCutter(model.tokenizer, model.config)(["Ivo and Mara founded Quell and Brixo."])[0][0]
     logits, entities = dense_logits(model, window.input_ids, window.unit_ids)
     everything = 50 * (tagged == 1)
-    none_bias = (model.per_relation if model.shared is None else model.shared).bias[::4]
-    none_bias += (logits[..., 1:] - logits[..., :1]).quantile(1 - tagged) - everything
+    tag_bias = (model.per_relation if model.shared is None else model.shared).bias.view(-1, 4)[:, 1:]
+    tag_bias -= (logits[..., 1:] - logits[..., :1]).flatten(0, 2).quantile(1 - tagged, 0) - everything
     if entities is not None:
         model.entity.bias -= entities.median() + 0.5 - everything
     return model

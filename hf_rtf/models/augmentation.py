@@ -23,6 +23,10 @@ Name = tuple[Unit, ...]
 _CHANGED_ENTITIES = 0.7  # of a window that is varied; the others stay, as new facts mix known and new names
 _NEIGHBOURS = 100
 _ONE_PIECE = 0.6  # how often a word of several pieces becomes a word of one
+_SCRAMBLED = 0.5  # of renamed windows; their new words are any of the vocabulary, as real names can be
+_SCRAMBLED_ENTITIES = 0.85
+# Which true facts a text labels can depend on its names. Once they are changed, no label is weak evidence of no fact.
+_NONE_WEIGHT = 0.3
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Sample:
 
     units: list[Unit]
     labels: list[list[int]]
+    none_weight: float = 1.0
 
     def slots(self) -> dict[Name, list[tuple[int, int]]]:
         """Each entity's (relation, side) pairs."""
@@ -61,9 +66,10 @@ class Augmenter:
         ]
         numbers = {shape: number for number, shape in enumerate(dict.fromkeys(self.shapes))}
         self.shape_ids = torch.tensor([numbers[shape] for shape in self.shapes])
+        self.words = [piece for piece, shape in enumerate(self.shapes) if shape and shape[0]]
 
     def __call__(self, input_ids: Tensor, unit_ids: Tensor, labels: Tensor, embeddings: Tensor) -> dict[str, Tensor]:
-        """A padded batch to another, with `attention_mask` too. `embeddings` are the encoder's, [pieces, width]."""
+        """A padded batch to another, with `attention_mask` and `none_weights`. `embeddings` are the encoder's."""
         rng, config = random.Random(int(torch.randint(1 << 62, ()))), self.config
         samples = list(map(_sample, input_ids.tolist(), unit_ids.tolist(), labels.tolist()))
         fillers = defaultdict(list)
@@ -72,10 +78,17 @@ class Augmenter:
                 for slot in slots:
                     fillers[slot].append(name)
         draws, longest = [rng.random() for _ in samples], max(map(len, samples))  # a longer one would pad them all
-        self._rename([s for s, draw in zip(samples, draws, strict=True) if draw < config.rename_rate], embeddings, rng)
+        to_rename = []
         for i, draw in enumerate(draws):
             if 1 - draw <= config.swap_rate and len(swapped := _swap(samples[i], fillers, rng)) <= longest:
                 samples[i] = swapped
+            if draw < config.rename_rate:
+                samples[i].none_weight = _NONE_WEIGHT
+                if draw < config.rename_rate * _SCRAMBLED and self.words:
+                    self._scramble(samples[i], rng)
+                else:
+                    to_rename.append(samples[i])
+        self._rename(to_rename, embeddings, rng)
         if (sentences := config.window_sentences or 1) > 1 and rng.random() < config.join_rate:
             samples = _join(samples, rng.randint(2, sentences), self.cutter.pieces)
         windows = [self.cutter.window(sample.units, []) for sample in samples]
@@ -83,7 +96,16 @@ class Augmenter:
             [w.input_ids for w in windows], [w.unit_ids for w in windows], self.cutter.tokenizer.pad_token_id
         )
         batch["labels"] = pad([sample.labels for sample in samples], PADDING, labels.shape[2:])
+        batch["none_weights"] = torch.tensor([sample.none_weight for sample in samples])
         return {name: tensor.to(input_ids.device) for name, tensor in batch.items()}
+
+    def _scramble(self, sample: Sample, rng: random.Random) -> None:
+        """Replace the words of entities, at each mention, by any words at all."""
+        new: dict[Unit, Unit] = {}
+        names = [name for name in sample.slots() if rng.random() < _SCRAMBLED_ENTITIES]
+        for i in sorted({i for name in names for mention in sample.mentions(name) for i in mention}):
+            if any(self.shapes[piece] for piece in sample.units[i]):
+                sample.units[i] = new.setdefault(sample.units[i], (rng.choice(self.words),))
 
     def _rename(self, samples: list[Sample], embeddings: Tensor, rng: random.Random) -> None:
         """Replace the words of entities by others that the encoder finds alike: "Texas" by "Oregon"."""
@@ -160,7 +182,7 @@ def _swap(sample: Sample, fillers: dict[tuple[int, int], list[Name]], rng: rando
         [relation, *(start[edge + is_last % 2] - is_last % 2 for is_last, edge in enumerate(edges))]
         for relation, *edges in sample.labels
     ]
-    return Sample(list(chain(*replacements)), labels)
+    return Sample(list(chain(*replacements)), labels, _NONE_WEIGHT)
 
 
 def _join(samples: list[Sample], count: int, most_pieces: int) -> list[Sample]:

@@ -5,7 +5,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 
 TASK = "triple-extraction"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NO_AUGMENTATION = {"rename_rate": 0.0, "swap_rate": 0.0, "join_rate": 0.0}
 
 
@@ -20,7 +20,7 @@ class ExtractionConfig(PreTrainedConfig):
         window_pieces: The most word pieces read together; the encoder's own limit applies too.
         threshold: The lowest score that is reported by default.
         tune_threshold: Whether training chooses `threshold` on dev data. By default it does, unless one is given.
-        rename_rate: The share of training windows whose entities get new, similar words.
+        rename_rate: The share of training windows whose entities get new words.
         swap_rate: The share whose entities are replaced by others of their batch.
         join_rate: The share of training batches whose windows are joined, if a window holds several sentences.
         scores: Precision, recall and F1 by the name of the data they were measured on, for the model card.
@@ -47,6 +47,7 @@ class ExtractionConfig(PreTrainedConfig):
                 f"This model has format version {self.format_version}, and this hf-rtf reads up to "
                 f"{FORMAT_VERSION}. Upgrade hf-rtf."
             )
+        self.format_version = FORMAT_VERSION  # a subclass has migrated its own settings by now
         if self.unit not in (None, "word", "piece"):
             raise ValueError(f"unit must be 'word' or 'piece', not {self.unit!r}.")
         if not 0 < self.threshold < 1:

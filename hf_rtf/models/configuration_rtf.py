@@ -20,6 +20,8 @@ class RTFConfig(ExtractionConfig):
         use_entity_check: Also learn which runs of units are entities, and pair only corners that enclose two.
             False decodes exactly as the paper does.
         max_distance: A cell is told how far apart its two units are, up to this. The paper has 0.
+        product_heads: A cell also gets this many dot products of its two units, as in attention. The paper has 0.
+        use_cell_veto: A cell can also lower each relation's score by itself. The paper's cells treat all alike.
         gold_weight: The weight of a gold tag in the loss. Above 1 it trades precision for recall. The paper has 1.
         loss_cells: How many cells a window adds to the loss beyond its gold ones, the hardest first. None is all.
     """
@@ -34,6 +36,8 @@ class RTFConfig(ExtractionConfig):
     exclusive_tags: bool = False
     use_entity_check: bool = True
     max_distance: int = 16
+    product_heads: int = 8
+    use_cell_veto: bool = True
     gold_weight: float = 2.0
     loss_cells: int | None = 48
 
@@ -43,6 +47,8 @@ class RTFConfig(ExtractionConfig):
         self.relations = list(self.relations)
         if repeated := [name for name, count in Counter(self.relations).items() if count > 1]:
             raise ValueError(f"relations lists {repeated[0]!r} more than once.")
+        if self.format_version == 1:
+            self.product_heads, self.use_cell_veto = 0, False
         super().__post_init__(**kwargs)
 
     @classmethod
@@ -54,6 +60,8 @@ class RTFConfig(ExtractionConfig):
             "exclusive_tags": True,
             "use_entity_check": False,
             "max_distance": 0,
+            "product_heads": 0,
+            "use_cell_veto": False,
             "gold_weight": 1.0,
             "loss_cells": None,
             "tune_threshold": False,

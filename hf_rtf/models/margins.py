@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .regions import KINDS
 
@@ -27,9 +28,15 @@ class Margins(ABC):
 
 
 class ResidualMargins(Margins):
-    """Equation 4: a shared score of the cell, plus a residual that is a row term and a column term."""
+    """Equation 4: a shared score of the cell, plus a residual that is a row term and a column term.
 
-    def __init__(self, shared: Tensor, real: Tensor, residual: Tensor) -> None:
+    `veto` gives a logit for each relation from a cell of `table`. It only lowers margins, so the bound ignores it.
+    """
+
+    def __init__(
+        self, table: Tensor, real: Tensor, shared: Tensor, residual: Tensor, veto: Callable[[Tensor], Tensor] | None
+    ) -> None:
+        self.table, self.veto = table, veto
         self.shared = shared[..., 0, :]  # [batch, units, units, kinds]
         # each [batch, units, relations, kinds]
         self.rows, self.columns = residual.unflatten(2, (-1, 2)).unbind(3)
@@ -41,7 +48,10 @@ class ResidualMargins(Margins):
 
     def _at(self, row: Tensor, column: Tensor) -> Tensor:
         shared = self.shared[self.window, row, column]
-        return shared[:, :, None] + self.rows[self.window, row] + self.columns[self.window, column]
+        margins = shared[:, :, None] + self.rows[self.window, row] + self.columns[self.window, column]
+        if self.veto is None:
+            return margins
+        return margins + functional.logsigmoid(self.veto(self.table[self.window, row, column]).float())[..., None]
 
 
 class PlainMargins(Margins):

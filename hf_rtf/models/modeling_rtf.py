@@ -24,6 +24,8 @@ MAX_TAGS = 512  # in a window; past that, the best are kept, so an untrained mod
 ENTITY_SLACK = 1.0  # the entity check only vetoes, so it passes logits this far below the threshold's
 _LABELS = 1 + len(KINDS)  # None first
 _NONE_BIAS = 6.0  # nearly every cell is None, so a new model starts out saying so
+_VETO_BIAS = 2.0  # a new model vetoes little
+_PRODUCT_SIZE = 32
 
 
 @dataclass
@@ -56,6 +58,19 @@ class ConvolutionBlock(nn.Module):
         return table + self.expand(inner)
 
 
+class Products(nn.Module):
+    """Dot products of each pair of units, mixed to a cell's width. A sum of two units cannot say that they match."""
+
+    def __init__(self, hidden: int, heads: int, size: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(hidden, 2 * heads * _PRODUCT_SIZE)
+        self.mix = nn.Linear(heads, size, bias=False)
+
+    def forward(self, units: Tensor) -> Tensor:
+        rows, columns = self.project(units).unflatten(-1, (2, -1, _PRODUCT_SIZE)).unbind(2)
+        return self.mix(torch.einsum("bihd,bjhd->bijh", rows * _PRODUCT_SIZE**-0.5, columns).contiguous())
+
+
 class ClassifierLayer(nn.Linear):
     """Gives each tag's margin over None, [..., groups, kinds]. Groups are outermost, so more can be appended."""
 
@@ -77,22 +92,25 @@ class RTFForTripleExtraction(ExtractionModel):
         hidden, size = config.encoder_config.hidden_size, config.table_size
         self.pair = nn.Linear(hidden, 2 * size)
         self.distance = nn.Embedding(2 * config.max_distance + 1, size) if config.max_distance else None
+        self.products = Products(hidden, config.product_heads, size) if config.product_heads else None
         self.convolution = ConvolutionBlock(size, config.convolution_size) if config.use_convolution else None
         self.shared = ClassifierLayer(size, _LABELS) if config.use_relation_residual else None
-        self.per_relation = self._relation_classifier(len(config.relations))
+        inputs, terms = (hidden, 2) if config.use_relation_residual else (size, 1)  # a row term and a column term
+        self.per_relation = ClassifierLayer(inputs, len(config.relations) * terms * _LABELS)
+        has_veto = config.use_cell_veto and config.use_relation_residual
+        self.veto = nn.Linear(size, len(config.relations)) if has_veto else None
         self.entity = nn.Linear(size, 1) if config.use_entity_check else None
         self.post_init()
-
-    def _relation_classifier(self, relations: int) -> ClassifierLayer:
-        if self.config.use_relation_residual:  # a row term and a column term for each relation
-            return ClassifierLayer(self.config.encoder_config.hidden_size, relations * 2 * _LABELS)
-        return ClassifierLayer(self.config.table_size, relations * _LABELS)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
         if module is self.entity:
             initialization.constant_(module.bias, -_NONE_BIAS)
+        if module is self.veto:
+            initialization.constant_(module.bias, _VETO_BIAS)
+        if self.products is not None and module is self.products.mix:
+            initialization.normal_(module.weight, std=0.2)
         if not isinstance(module, ClassifierLayer):
             return
         if module is not self.shared:
@@ -103,14 +121,13 @@ class RTFForTripleExtraction(ExtractionModel):
     def add_relations(self, names: Iterable[str]) -> None:
         """Extend the model by those of `names` that it lacks. The relations it has keep their weights."""
         relations = list(dict.fromkeys([*self.config.relations, *([names] if isinstance(names, str) else names)]))
-        old, new = self.per_relation, self._relation_classifier(len(relations))
-        self._init_weights(new)
-        new.to(old.weight)
-        with torch.no_grad():
-            # A zero residual would make a new relation fire on every pair that the shared score likes.
-            new.bias[::_LABELS] = _NONE_BIAS
-            new.weight[: old.out_features], new.bias[: old.out_features] = old.weight, old.bias
-        self.per_relation, self.config.relations = new, relations
+        added = len(relations) - len(self.config.relations)
+        # A zero residual would make a new relation fire on every pair that the shared score likes.
+        outputs = self.per_relation.out_features // len(self.config.relations) * added
+        _append_outputs(self.per_relation, _NONE_BIAS * (torch.arange(outputs) % _LABELS == 0))
+        if self.veto is not None:
+            _append_outputs(self.veto, torch.full((added,), _VETO_BIAS))
+        self.config.relations = relations
 
     def forward(
         self,
@@ -129,7 +146,7 @@ class RTFForTripleExtraction(ExtractionModel):
             threshold: The lowest score to return, instead of the config's.
         """
         windows = len(input_ids)
-        input_ids, unit_ids, attention_mask, labels = self.augment(
+        input_ids, unit_ids, attention_mask, labels, none_weights = self.augment(
             input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
         units, real_units = self.encode_units(input_ids, attention_mask, unit_ids)
@@ -138,12 +155,12 @@ class RTFForTripleExtraction(ExtractionModel):
         if self.shared is None:
             margins: Margins = PlainMargins(table, real, self.per_relation)
         else:
-            margins = ResidualMargins(self.shared(table), real, self.per_relation(units))
+            margins = ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto)
         # Cell (i, j) also says whether the units i to j are an entity.
         entities = None if self.entity is None else self.entity(table)[..., 0].float()
         loss = None
         if labels is not None:
-            loss = self._tag_loss(margins, labels)
+            loss = self._tag_loss(margins, labels, none_weights)
             if entities is not None:
                 loss = loss + _binary_loss(entities[real.triu()], tag_entities(labels, real.shape[1])[real.triu()])
             loss = loss / windows
@@ -165,10 +182,12 @@ class RTFForTripleExtraction(ExtractionModel):
         if self.distance is not None:
             position, limit = torch.arange(units.shape[1], device=units.device), self.config.max_distance
             table += self.distance((position[:, None] - position).clamp(-limit, limit) + limit)
+        if self.products is not None:
+            table += self.products(units)
         table = table.relu_()
         return table if self.convolution is None else self.convolution(table, real)
 
-    def _tag_loss(self, margins: Margins, labels: Tensor) -> Tensor:
+    def _tag_loss(self, margins: Margins, labels: Tensor, none_weights: Tensor) -> Tensor:
         """Equation 6 over each window's gold cells and its hardest others, as a sum."""
         relation, row, column, kind = tag_regions(labels).unbind(-1)
         window, tag = (relation >= 0).nonzero(as_tuple=True)
@@ -183,12 +202,13 @@ class RTFForTripleExtraction(ExtractionModel):
         gold = torch.zeros_like(scores, dtype=torch.bool)
         gold[window, (cells[window] == cell[:, None]).int().argmax(1), relation, kind] = True
 
+        none_weights = none_weights[:, None, None, None]
         if self.config.exclusive_tags:  # equation 5; None's margin is 0, and two gold tags share their cell
             share = gold / gold.sum(-1, keepdim=True).clamp(min=1)
             normaliser = functional.pad(scores, (1, 0)).logsumexp(-1, keepdim=True)
             gold_loss = ((normaliser - scores)[gold] * share[gold]).sum()
-            return normaliser[~gold.any(-1)].sum() + self.config.gold_weight * gold_loss
-        return _binary_loss(scores, gold, self.config.gold_weight)
+            return (normaliser * none_weights)[~gold.any(-1)].sum() + self.config.gold_weight * gold_loss
+        return _binary_loss(scores, gold, self.config.gold_weight, none_weights)
 
     @torch.no_grad()
     def _decode(self, margins: Margins, entities: Tensor | None, threshold: float) -> tuple[Tensor, Tensor]:
@@ -209,8 +229,15 @@ class RTFForTripleExtraction(ExtractionModel):
         return regions.masked_fill(weak[..., None], PADDING), scores.masked_fill(weak, 0)
 
 
-def _binary_loss(scores: Tensor, gold: Tensor, gold_weight: float = 1.0) -> Tensor:
-    return (functional.softplus(torch.where(gold, -scores, scores)) * torch.where(gold, gold_weight, 1.0)).sum()
+def _append_outputs(layer: nn.Linear, bias: Tensor) -> None:
+    """Give `layer` more outputs, with that bias and zero weights."""
+    layer.weight = nn.Parameter(functional.pad(layer.weight.detach(), (0, 0, 0, len(bias))))
+    layer.bias = nn.Parameter(torch.cat([layer.bias.detach(), bias.to(layer.bias)]))
+    layer.out_features += len(bias)
+
+
+def _binary_loss(scores: Tensor, gold: Tensor, gold_weight: float = 1.0, none_weight: Tensor | float = 1.0) -> Tensor:
+    return (functional.softplus(torch.where(gold, -scores, scores)) * torch.where(gold, gold_weight, none_weight)).sum()
 
 
 def _best(values: Tensor, cut: float) -> torch.return_types.topk:

@@ -26,6 +26,9 @@ def dense_logits(model, input_ids, unit_ids):
                 torch.tensor([[max(-limit, min(i - j, limit)) + limit for j in range(n)] for i in range(n)])
             ]
         )
+    if model.products:
+        q, k = model.products.project(h).view(n, 2, model.config.product_heads, -1).unbind(1)
+        table = table + (q[:, None] * k[None]).sum(-1) / math.sqrt(q.shape[-1]) @ model.products.mix.weight.T
     table = table.relu()
     if block := model.convolution:
         layers = (block.reduce[0], block.reduce[1]), (block.convolve, block.expand[0]), block.expand[2:4]
@@ -43,7 +46,10 @@ def dense_logits(model, input_ids, unit_ids):
     weights = model.per_relation.weight.view(relations, 2, 4, -1).transpose(0, 1).flatten(1, 2)
     biases = model.per_relation.bias.view(relations, 2, 4).transpose(0, 1).flatten(1, 2)
     shared = functional.linear(table, model.shared.weight, model.shared.bias)
-    return shared[:, :, None] + on_pairs(weights, biases).view(n, n, relations, 4), entities
+    logits = shared[:, :, None] + on_pairs(weights, biases).view(n, n, relations, 4)
+    if model.veto:
+        logits = logits + model.veto(table).sigmoid().log()[..., None] * torch.tensor([0, 1, 1, 1])
+    return logits, entities
 
 
 def dense_tags(logits, exclusive):

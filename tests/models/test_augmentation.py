@@ -5,10 +5,9 @@ import pytest
 import torch
 
 import hf_rtf
+from hf_rtf.models.configuration_base import NO_AUGMENTATION as OFF
 
 from .. import toy
-
-OFF = toy.NO_AUGMENTATION
 
 
 def varied(model, rows, seed=0):
@@ -17,7 +16,7 @@ def varied(model, rows, seed=0):
     del batch["raw_labels"]
     torch.manual_seed(seed)
     windows = []
-    for ids, mask, units, labels in zip(*model.augment(**batch), strict=True):
+    for ids, mask, units, labels, _ in zip(*model.augment(**batch), strict=True):
         assert (ids[mask == 0] == model.tokenizer.pad_token_id).all() and (units[mask == 0] < 0).all()
         words = [model.tokenizer.decode(ids[units == unit]).strip() for unit in range(units.max() + 1)]
         labels = [label for label in labels.tolist() if label[0] >= 0]
@@ -41,7 +40,8 @@ def test_entities_change_at_every_mention_and_the_labels_follow(encoders, family
         assert (" ".join(words), relation) == (f"{person} founded {firm} , and {person} is quiet .", "founded")
 
 
-def test_a_new_word_has_the_shape_of_the_old_and_small_words_stay(encoders):
+def test_a_new_word_has_the_shape_of_the_old_and_small_words_stay(encoders, monkeypatch):
+    monkeypatch.setattr("hf_rtf.models.augmentation._SCRAMBLED", 0)
     model = toy.new_model(encoders("distilbert"), **OFF | {"rename_rate": 1.0}).train()
     rows = [{"text": "Ana de la Roca runs 7.", "triples": [["Ana de la Roca", "runs", "7"]]}] * 40
     sentences = [words for words, _ in varied(model, rows)]
@@ -51,6 +51,7 @@ def test_a_new_word_has_the_shape_of_the_old_and_small_words_stay(encoders):
 
 def test_a_word_is_replaced_by_one_with_a_near_embedding(encoders, monkeypatch):
     monkeypatch.setattr("hf_rtf.models.augmentation._NEIGHBOURS", 2)
+    monkeypatch.setattr("hf_rtf.models.augmentation._SCRAMBLED", 0)
     model = toy.new_model(encoders("distilbert"), **OFF | {"rename_rate": 1.0}).train()
     embeddings, (dorn, velm) = (
         model.encoder.get_input_embeddings(),
@@ -59,6 +60,24 @@ def test_a_word_is_replaced_by_one_with_a_near_embedding(encoders, monkeypatch):
     embeddings.weight.data[velm] = embeddings.weight.data[dorn] + 0.001
     rows = [{"text": "Ivo lives in Dorn.", "triples": [["Ivo", "lives in", "Dorn"]]}] * 40
     assert {words[3] for words, _ in varied(model, rows)} == {"Dorn", "Velm"}
+
+
+def test_a_scrambled_name_may_be_any_words_and_keeps_its_punctuation(encoders, monkeypatch):
+    monkeypatch.setattr("hf_rtf.models.augmentation._SCRAMBLED", 1)
+    model = toy.new_model(encoders("distilbert"), **OFF | {"rename_rate": 1.0}).train()
+    rows = [{"text": "Ivo runs Tarn-Quell.", "triples": [["Ivo", "runs", "Tarn-Quell"]]}] * 40
+    sentences = [words for words, _ in varied(model, rows)]
+    assert {(words[1], words[3], words[5]) for words in sentences} == {("runs", "-", ".")}
+    assert {words[0][0].isupper() for words in sentences} == {True, False}
+
+
+@pytest.mark.parametrize(("rate", "weight"), [(0.0, 1.0), (1.0, 0.3)])
+def test_a_false_fact_costs_less_in_a_renamed_window(bert, rate, weight):
+    model = toy.noisy_model(bert, dropout=0, use_entity_check=False, **OFF | {"rename_rate": rate})
+    batch = hf_rtf.ExtractionCollator(model.tokenizer)(
+        hf_rtf.prepare_splits(model, train=[{"text": "Ivo founded Quell.", "triples": []}])["train"].to_list()
+    )
+    assert model.train()(**batch).loss.item() == pytest.approx(weight * model.eval()(**batch).loss.item())
 
 
 def test_a_swap_keeps_to_the_side_and_relation_and_leaves_nested_entities(encoders):

@@ -19,7 +19,7 @@ VARIANTS = [
     {"use_convolution": False},
     {"use_relation_residual": False},
     {"use_convolution": False, "use_relation_residual": False},
-    {"exclusive_tags": True, "use_entity_check": False, "max_distance": 0},
+    {"exclusive_tags": True, "use_entity_check": False, "max_distance": 0, "product_heads": 0, "use_cell_veto": False},
     {"unit": "piece", "max_distance": 3},
 ]
 
@@ -189,12 +189,15 @@ def test_a_left_to_right_model_is_refused(tmp_path):
         toy.new_model(tmp_path)
 
 
-def test_a_checkpoint_of_format_version_1_opens_whole():
-    folder = Path(__file__).parent / "checkpoints" / "rtf-v1"
-    model, info = transformers.AutoModel.from_pretrained(folder, output_loading_info=True)
-    assert not any(info.values())
-    for text, expected in json.loads((folder / "expected.json").read_text()).items():
-        assert toy.extractor(model)(text) == [t | {"score": pytest.approx(t["score"], abs=1e-4)} for t in expected]
+@pytest.mark.parametrize("name", ["rtf-v1", "rtf-v2"])
+def test_a_released_checkpoint_opens_whole_and_again_once_saved(name, tmp_path):
+    released = Path(__file__).parent / "checkpoints" / name
+    for folder in (released, tmp_path):
+        model, info = transformers.AutoModel.from_pretrained(folder, output_loading_info=True)
+        assert not any(info.values())
+        for text, expected in json.loads((released / "expected.json").read_text()).items():
+            assert toy.extractor(model)(text) == [t | {"score": pytest.approx(t["score"], abs=1e-4)} for t in expected]
+        model.save_pretrained(tmp_path)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

@@ -3,6 +3,7 @@ import torch
 import transformers
 
 import hf_rtf
+from hf_rtf.models.configuration_base import NO_AUGMENTATION
 from hf_rtf.training.batching import LengthSampler
 from hf_rtf.training.trainer import last_complete_checkpoint
 
@@ -22,7 +23,7 @@ def stock_trainer(model, splits, folder, **arguments):
 
 def test_each_encoder_learns_from_spaced_punctuation_and_reads_plain_text(encoder, tmp_path):
     rows = toy.english_rows(24)
-    model = toy.new_model(encoder, **toy.NO_AUGMENTATION)
+    model = toy.new_model(encoder, **NO_AUGMENTATION)
     toy.fit(model, [row | {"text": row["text"].replace(".", " .").replace(",", " ,")} for row in rows], tmp_path)
     assert toy.f1(model, rows) == 1
 
@@ -86,7 +87,7 @@ def test_stock_trainer_best_model_reload_predict_and_pipeline_all_agree(bert, tm
 
 def test_gradient_accumulation_equals_a_larger_batch(bert, tmp_path):
     def step(**arguments):
-        model = toy.new_model(bert, **toy.NO_AUGMENTATION)
+        model = toy.new_model(bert, **NO_AUGMENTATION)
         for module in model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0
