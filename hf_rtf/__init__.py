@@ -7,28 +7,35 @@ from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .models.configuration_base import TASK
+from .models.configuration_pointer import PointerConfig
 from .models.configuration_rtf import RTFConfig
+from .models.modeling_pointer import PointerForRelationExtraction
 from .models.modeling_rtf import RTFForTripleExtraction
 from .models.pipeline_extraction import TripleExtractionPipeline
+from .scoring.records import record_f1
 from .scoring.triples import triple_f1
 
 if TYPE_CHECKING:
-    from .data.benchmarks import TripleBenchmark, load_dataset
+    from .data.benchmarks import RecordBenchmark, TripleBenchmark, load_dataset
     from .data.reading import read_dataset
     from .pdf.drawing import draw_tables
     from .pdf.extraction import extract_tables
     from .pdf.report import extract_statements, read_report
-    from .scoring.metric import TripleF1
+    from .scoring.metric import RecordF1, TripleF1
     from .training.batching import ExtractionCollator
     from .training.metrics import compute_metrics
-    from .training.preparation import prepare_splits, relation_names
+    from .training.preparation import prepare_splits, record_schema, relation_names
     from .training.trainer import ExtractionTrainer, parameter_groups, training_arguments
 
 __all__ = [
     "ExtractionCollator",
     "ExtractionTrainer",
+    "PointerConfig",
+    "PointerForRelationExtraction",
     "RTFConfig",
     "RTFForTripleExtraction",
+    "RecordBenchmark",
+    "RecordF1",
     "TripleBenchmark",
     "TripleExtractionPipeline",
     "TripleF1",
@@ -41,6 +48,8 @@ __all__ = [
     "prepare_splits",
     "read_dataset",
     "read_report",
+    "record_f1",
+    "record_schema",
     "relation_names",
     "training_arguments",
     "triple_f1",
@@ -48,15 +57,15 @@ __all__ = [
 
 # Imported on first use, so that extraction alone loads none of datasets, evaluate and the pdf extra.
 _LAZY = {
-    "data.benchmarks": ("TripleBenchmark", "load_dataset"),
+    "data.benchmarks": ("RecordBenchmark", "TripleBenchmark", "load_dataset"),
     "data.reading": ("read_dataset",),
     "pdf.drawing": ("draw_tables",),
     "pdf.extraction": ("extract_tables",),
     "pdf.report": ("extract_statements", "read_report"),
-    "scoring.metric": ("TripleF1",),
+    "scoring.metric": ("RecordF1", "TripleF1"),
     "training.batching": ("ExtractionCollator",),
     "training.metrics": ("compute_metrics",),
-    "training.preparation": ("prepare_splits", "relation_names"),
+    "training.preparation": ("prepare_splits", "record_schema", "relation_names"),
     "training.trainer": ("ExtractionTrainer", "parameter_groups", "training_arguments"),
 }
 
@@ -68,6 +77,7 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-AutoConfig.register(RTFConfig.model_type, RTFConfig)
-AutoModel.register(RTFConfig, RTFForTripleExtraction)
+for _model in (RTFForTripleExtraction, PointerForRelationExtraction):
+    AutoConfig.register(_model.config_class.model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
 PIPELINE_REGISTRY.register_pipeline(TASK, TripleExtractionPipeline, pt_model=AutoModel, type="text")

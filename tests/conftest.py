@@ -30,16 +30,35 @@ def encoder(encoders, request):
     return encoders(request.param)
 
 
+@pytest.fixture(scope="session", params=["rtf", "pointer"])
+def architecture(request):
+    return request.param
+
+
 @pytest.fixture(scope="session")
-def trained(bert, tmp_path_factory):
+def trained_models(bert, tmp_path_factory):
+    @cache
+    def train(architecture):
+        rows = toy.english_rows(400)
+        for i, row in enumerate(rows[:250]):
+            row["text"] = " ".join([*(toy.FILLER * 4)[i % 12 : i % 12 + i % 29], row["text"]])
+        folder = tmp_path_factory.mktemp("trained")
+        model = toy.new_model(bert, architecture=architecture, window_pieces=40)
+        toy.fit(model, rows, folder / "run", steps=900, dev=toy.english_rows(40, seed=1)).save_model(folder / "model")
+        return folder / "model"
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def trained(trained_models, architecture):
     """The folder of an uncased model that has learned the toy sentences, also after a run of filler words."""
-    rows = toy.english_rows(400)
-    for i, row in enumerate(rows[:250]):
-        row["text"] = " ".join([*(toy.FILLER * 4)[i % 12 : i % 12 + i % 29], row["text"]])
-    folder = tmp_path_factory.mktemp("trained")
-    model = toy.new_model(bert, window_pieces=40)
-    toy.fit(model, rows, folder / "run", steps=900, dev=toy.english_rows(40, seed=1)).save_model(folder / "model")
-    return folder / "model"
+    return trained_models(architecture)
+
+
+@pytest.fixture(scope="session")
+def trained_rtf(trained_models):
+    return trained_models("rtf")
 
 
 @pytest.fixture(scope="session")

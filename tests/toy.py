@@ -95,8 +95,11 @@ def save_encoder(family, folder):
     return folder
 
 
-def new_model(encoder, relations=RELATIONS, **settings):
+def new_model(encoder, relations=RELATIONS, architecture="rtf", **settings):
     torch.manual_seed(0)
+    if architecture == "pointer":
+        settings = {"schema": {name: ["subject", "object"] for name in relations}, "entity_size": 32} | settings
+        return hf_rtf.PointerForRelationExtraction.from_encoder(encoder, **settings)
     settings = {"table_size": 32, "convolution_size": 16} | settings
     return hf_rtf.RTFForTripleExtraction.from_encoder(encoder, relations=relations, **settings)
 
@@ -118,6 +121,21 @@ def noisy_model(encoder, tagged=0.06, **settings):
     return model
 
 
+@torch.no_grad()
+def noisy_pointer(encoder, tag_bias=-0.5, step_bias=0.5, **settings):
+    """An untrained pointer model with random tags. High biases make it tag every span, and take every step."""
+    model = new_model(encoder, architecture="pointer", **settings)
+    model.slot_tags.weight.normal_(std=model.slot_tags.in_features**-0.5)
+    model.slot_tags.bias.fill_(tag_bias)
+    model.pointer.score.bias.fill_(step_bias)
+    return model
+
+
+def batch_of(model, rows):
+    windows = hf_rtf.prepare_splits(model, train=rows)["train"].to_list()
+    return windows, hf_rtf.ExtractionCollator(model.tokenizer)(windows)
+
+
 def fit(model, rows, folder, steps=200, dev=None, **arguments):
     splits = hf_rtf.prepare_splits(model, train=rows, **({"validation": dev} if dev else {}))
     arguments = {"max_steps": steps, "learning_rate": 2e-3, "disable_tqdm": True, "precision": "fp32"} | arguments
@@ -133,16 +151,39 @@ def extractor(model, **options):
     return transformers.pipeline("triple-extraction", model=model, **options)
 
 
+def as_triples(found):
+    """Either model's output as triples. A record that is not one subject and one object equals no true triple."""
+
+    def triple(record):
+        result = {"relation": record["type"], "score": record["score"]}
+        for side in ("subject", "object"):
+            arguments = [argument for argument in record["arguments"] if argument["role"] == side]
+            result[side] = " + ".join(argument["text"] for argument in arguments)
+            result[f"{side}_span"] = [edge for argument in arguments for edge in argument["span"]]
+        return result
+
+    return [triple(fact) if "arguments" in fact else fact for fact in found]
+
+
+def record(type_, **arguments):
+    """A record without spans. A role's value is a text, or a list of them."""
+    pairs = [
+        (role, text) for role, texts in arguments.items() for text in ([texts] if isinstance(texts, str) else texts)
+    ]
+    return {"type": type_, "arguments": [{"role": role, "text": text} for role, text in pairs]}
+
+
 def facts(triples):
-    return [(triple["subject"], triple["relation"], triple["object"]) for triple in triples]
+    return [(triple["subject"], triple["relation"], triple["object"]) for triple in as_triples(triples)]
 
 
 def located(triples):
-    return [(triple["subject_span"], triple["relation"], triple["object_span"]) for triple in triples]
+    return [(triple["subject_span"], triple["relation"], triple["object_span"]) for triple in as_triples(triples)]
 
 
 def f1(model, rows):
-    return hf_rtf.triple_f1(extractor(model)([row["text"] for row in rows]), [row["triples"] for row in rows])["f1"]
+    found = extractor(model)([row["text"] for row in rows])
+    return hf_rtf.triple_f1(map(as_triples, found), [row["triples"] for row in rows])["f1"]
 
 
 def write_jsonl(path, rows):

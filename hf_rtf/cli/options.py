@@ -8,7 +8,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoModel
 
-from ..data.sources import SOURCES
+from ..data.sources import RECORD_SOURCES, SOURCES
 from ..models.configuration_base import ExtractionConfig
 
 
@@ -24,7 +24,7 @@ def positive(kind: type) -> Callable[[str], Any]:
 def add_data_source(parser: argparse.ArgumentParser, file_option: str) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument(file_option, metavar="FILE", help="labelled texts: JSON Lines, JSON or CSV")
-    source.add_argument("--dataset", metavar="NAME", help=f"a benchmark: {', '.join(SOURCES)}")
+    source.add_argument("--dataset", metavar="NAME", help=f"a benchmark: {', '.join(SOURCES | RECORD_SOURCES)}")
     parser.add_argument("--data-dir", metavar="DIR", help="the benchmark's files, instead of downloading them")
 
 

@@ -9,11 +9,13 @@ from accelerate import PartialState
 from transformers import set_seed
 
 from ..models.configuration_base import NO_AUGMENTATION
+from ..models.modeling_pointer import PointerForRelationExtraction
 from ..models.modeling_rtf import RTFForTripleExtraction
 from .options import add_data_source, check_data_source, existing, load_model, positive
 
 DEFAULT_ENCODER = "google-bert/bert-base-cased"
-_SETTINGS = ("unit", "window_sentences", "rename_rate", "swap_rate")
+_ARCHITECTURES = {"rtf": RTFForTripleExtraction, "pointer": PointerForRelationExtraction}
+_SETTINGS = ("unit", "window_sentences", "window_pieces", "rename_rate", "swap_rate")
 _TRAINING_ARGUMENTS = {
     "epochs": "num_train_epochs",
     "batch_size": "per_device_train_batch_size",
@@ -33,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--encoder", default=DEFAULT_ENCODER, help="start from this encoder (default: %(default)s)")
     start.add_argument("--model", help="fine-tune this trained model")
-    add("--add-relations", action="store_true", help="extend --model by the relations that it lacks")
-    add("--architecture", choices=["rtf"], default="rtf")
+    add("--add-relations", action="store_true", help="extend --model by the relations or roles that it lacks")
+    add("--architecture", choices=list(_ARCHITECTURES), help="default: pointer for records, rtf for triples")
     add("--preset", choices=["default", "paper"], help="paper: the RTF paper's own model and loss, no augmentation")
     add("--epochs", metavar="N", type=positive(float), help="default: 10, and more for a small file")
     add("--batch-size", metavar="N", type=positive(int), help="windows a process (default: 16, or 8 for a small file)")
@@ -45,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=42, help="default: %(default)s")
     add("--unit", choices=["word", "piece"], help="what entities are made of (default: from the data)")
     add("--window-sentences", metavar="N", type=positive(int), help="sentences read together (default: from the data)")
+    add("--window-pieces", metavar="N", type=positive(int), help="the most word pieces read together (default: 192)")
     add("--rename-rate", metavar="SHARE", type=float, help="of windows whose entities get new words")
     add("--swap-rate", metavar="SHARE", type=float, help="of windows whose entities are swapped for others")
     add("--no-augmentation", action="store_true", help="train on the texts exactly as they are")
@@ -55,9 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    from ..data.benchmarks import TripleBenchmark, load_dataset
+    from ..data.benchmarks import builder, load_dataset
     from ..data.reading import read_rows
-    from ..training.preparation import relation_names
     from ..training.run import hold_out, run_training
 
     check_data_source(args)
@@ -68,17 +70,16 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         if "train" not in splits:
             raise FileNotFoundError(f"{args.data_dir} has no file with train in its name.")
         rows = {name: splits[name].to_list() for name in ("train", "validation") if name in splits}
-        relations = TripleBenchmark(args.dataset, args.data_dir).relations()
+        relations = builder(args.dataset, data_dir=args.data_dir).relations()
     else:
         rows, relations = {"train": read_rows(args.train, numbered=True)}, []
-    relations = list(dict.fromkeys(relations + relation_names(rows["train"])))
+    set_seed(args.seed)
+    model = _starting_model(args, rows["train"], relations)
     if args.dev:
         rows["validation"] = read_rows(args.dev)
     elif "validation" not in rows:
         rows = hold_out(rows["train"], args.seed)
 
-    set_seed(args.seed)
-    model = _starting_model(args, relations)
     given = {name: vars(args)[option] for option, name in _TRAINING_ARGUMENTS.items() if vars(args)[option] is not None}
     summary = run_training(model, rows, args.output, args.overwrite, **given)
     if args.push_to_hub and PartialState().is_main_process:
@@ -86,7 +87,12 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     return summary
 
 
-def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
+def _starting_model(args: argparse.Namespace, rows: list[Any], listed: list[str]) -> Any:
+    """A model for `rows`. An RTF model also gets the relations that their benchmark has `listed`."""
+    from ..training.preparation import record_schema
+
+    schema = record_schema(rows)
+    relations = list(dict.fromkeys([*listed, *schema]))
     settings = {name: vars(args)[name] for name in _SETTINGS if vars(args)[name] is not None}
     if args.no_augmentation:
         settings |= NO_AUGMENTATION
@@ -94,17 +100,21 @@ def _starting_model(args: argparse.Namespace, relations: list[str]) -> Any:
         settings["tune_threshold"] = False
     if args.model:
         model = load_model(args.model, dtype=torch.float32, **settings)
+        if args.architecture and not isinstance(model, _ARCHITECTURES[args.architecture]):
+            raise ValueError(f"{args.model} is not of the architecture {args.architecture}.")
         if args.add_relations:
-            model.add_relations(relations)
+            model.add_relations(relations if isinstance(model, RTFForTripleExtraction) else schema)
         return model
     if not relations:
-        raise ValueError("The training data has no triples.")
-    return RTFForTripleExtraction.from_encoder(
-        existing(args.encoder),
-        preset=args.preset or "default",
-        dropout=args.dropout,
-        relations=relations,
-        use_convolution=not args.no_convolution,
-        use_relation_residual=not args.no_relation_residual,
-        **settings,
+        raise ValueError("The training data has no triples or records.")
+    architecture = args.architecture or ("pointer" if "records" in rows[0] else "rtf")
+    if architecture == "rtf":
+        ablations = {"use_convolution": not args.no_convolution, "use_relation_residual": not args.no_relation_residual}
+        settings |= {"relations": relations} | ablations
+    elif args.preset == "paper" or args.no_convolution or args.no_relation_residual:
+        raise ValueError("--preset paper and the ablations are RTF's, not the pointer model's.")
+    else:
+        settings["schema"] = schema
+    return _ARCHITECTURES[architecture].from_encoder(
+        existing(args.encoder), preset=args.preset or "default", dropout=args.dropout, **settings
     )

@@ -1,10 +1,12 @@
-"""One labelled text, in any known layout, to the native row: its `text` and its `triples`."""
+"""One labelled text, in any known layout, to the native row: its `text`, and its `triples` or its `records`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, product
 from typing import Any
 
-Row = dict[str, Any]
+from .fields import Row, checked_span, checked_text, listed_entity, lower_keys
+from .records import RECORD_LAYOUTS, checked_record, records_of
+
 ROW_NUMBER = "_row"  # an optional key: where the row stands in its file, for messages
 RawTriple = tuple[Any, Any, Any, Any, Any]  # subject, relation, object, subject's span, object's span
 
@@ -13,14 +15,29 @@ def parse_row(raw: Any) -> Row:
     """Check and convert a row. A ValueError gives the cause of a refusal."""
     if not isinstance(raw, Mapping):
         raise ValueError(f"expected an object with 'text' and 'triples', got {raw!r:.60}")
-    fields = _lower_keys(raw)
-    key = next((key for key in _LAYOUTS if key in fields), None)
+    fields = lower_keys(raw)
+    key = next((key for key in (*_LAYOUTS, *RECORD_LAYOUTS) if key in fields), None)
     if key is None:
-        raise ValueError(f"no 'triples' among the fields {list(raw)}; a text without facts has \"triples\": []")
+        raise ValueError(
+            f"no 'triples' or 'records' among the fields {list(raw)}; a text without facts has \"triples\": []"
+        )
+    if key in RECORD_LAYOUTS or fields.get("records") is None:
+        return _parse_layout(fields, key)
+    triples = [] if fields[key] is None else records_of(_parse_layout(fields, key))  # the row has both
+    row = _parse_layout(fields, "records")
+    return row | {"records": triples + row["records"]}
+
+
+def _parse_layout(fields: Row, key: str) -> Row:
     if not isinstance(fields[key], list | tuple):
         raise ValueError(f"{key!r} must be a list, not {fields[key]!r:.60}")
     try:
         text = _text(fields)
+        if key in RECORD_LAYOUTS:
+            return {
+                "text": text,
+                "records": [checked_record(text, *r) for r in RECORD_LAYOUTS[key](fields, fields[key])],
+            }
         return {"text": text, "triples": [_checked(text, *triple) for triple in _LAYOUTS[key](fields, fields[key])]}
     except KeyError as error:
         raise ValueError(f"the field {error} is missing") from None
@@ -30,15 +47,11 @@ def parse_row(raw: Any) -> Row:
 
 def has_entity_types(raw: Any) -> bool:
     """Whether a row that `parse_row` accepts gives types to its entities."""
-    fields = _lower_keys(raw)
+    fields = lower_keys(raw)
     labels = [label for key in ("triples", "spo_list") for label in fields.get(key) or ()]
     return any(fields.get(key) for key in ("entities", "entity_list", "vertexset")) or any(
         isinstance(label, Mapping) and (label.get("subject_type") or label.get("object_type")) for label in labels
     )
-
-
-def _lower_keys(mapping: Mapping[str, Any]) -> Row:
-    return {key.strip().lower(): value for key, value in mapping.items()}
 
 
 def _text(fields: Row) -> str:
@@ -47,7 +60,7 @@ def _text(fields: Row) -> str:
     elif "tokens" in fields and ("text" not in fields or "relations" in fields or "spo_details" in fields):
         text = " ".join(fields["tokens"])
     else:
-        text = fields["senttext"] if "senttext" in fields else fields["text"]
+        text = fields[next((key for key in ("senttext", "text", "content", "sentence") if key in fields), "text")]
     if not isinstance(text, str):
         raise ValueError(f"'text' must be a string, not {text!r:.60}")
     text.encode()  # refuses half a surrogate pair, which a Dataset cannot hold
@@ -55,27 +68,11 @@ def _text(fields: Row) -> str:
 
 
 def _checked(text: str, subject: Any, relation: Any, object_: Any, subject_span: Any, object_span: Any) -> Row:
-    triple: Row = {}
-    for name, value in (("subject", subject), ("relation", relation), ("object", object_)):
-        if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
-            raise ValueError(f"a triple's {name} must be some text, not {value!r:.60}")
-        triple[name] = str(value).strip()
+    parts = {"subject": subject, "relation": relation, "object": object_}
+    triple: Row = {name: checked_text(f"a triple's {name}", value) for name, value in parts.items()}
     for name, span in (("subject", subject_span), ("object", object_span)):
-        triple[f"{name}_span"] = None if span is None else _checked_span(text, name, triple[name], span)
+        triple[f"{name}_span"] = checked_span(text, f"{name}_span", name, triple[name], span)
     return triple
-
-
-def _checked_span(text: str, name: str, entity: str, span: Any) -> list[int]:
-    if not isinstance(span, list | tuple) or len(span) != 2 or any(type(offset) is not int for offset in span):
-        raise ValueError(f"{name}_span must be two whole numbers, not {span!r:.60}")
-    start, end = span
-    if not 0 <= start < end <= len(text) or text[start:end].strip() != entity:
-        raise ValueError(
-            f"the {name} is {entity!r}, but text[{start}:{end}] is {text[start:end][:80]!r}; "
-            "spans count characters from 0, end exclusive"
-        )
-    start = text.index(entity, start)
-    return [start, start + len(entity)]
 
 
 def _listed(_: Row, triples: list[Any]) -> Iterator[RawTriple]:
@@ -86,7 +83,7 @@ def _listed(_: Row, triples: list[Any]) -> Iterator[RawTriple]:
             continue
         if not isinstance(triple, Mapping):
             raise ValueError(f"a triple must be an object or [subject, relation, object], not {triple!r:.60}")
-        t = _lower_keys(triple)
+        t = lower_keys(triple)
         relation = t["predicate"] if "predicate" in t and "relation" not in t else t["relation"]
         if isinstance(t["object"], Mapping) and "@value" in t["object"]:  # DuIE 2: a triple for each slot
             for slot, value in t["object"].items():
@@ -119,12 +116,6 @@ def _by_tokens(tokens: list[str]) -> Callable[[Any, Any, Any], RawTriple]:
     return triple
 
 
-def _entity(entities: list[Any], index: int) -> Any:
-    if not 0 <= index < len(entities):
-        raise ValueError(f"a relation names entity {index}, but there are {len(entities)} entities")
-    return entities[index]
-
-
 def _etl_span(fields: Row, details: list[Any]) -> Iterator[RawTriple]:
     triple = _by_tokens(fields["tokens"])
     return (triple((d[0], d[1]), d[3], (d[4], d[5])) for d in details)
@@ -132,7 +123,7 @@ def _etl_span(fields: Row, details: list[Any]) -> Iterator[RawTriple]:
 
 def _spert(fields: Row, relations: list[Any]) -> Iterator[RawTriple]:
     triple, ranges = _by_tokens(fields["tokens"]), [(e["start"], e["end"]) for e in fields["entities"]]
-    return (triple(_entity(ranges, r["head"]), r["type"], _entity(ranges, r["tail"])) for r in relations)
+    return (triple(listed_entity(ranges, r["head"]), r["type"], listed_entity(ranges, r["tail"])) for r in relations)
 
 
 def _docred(fields: Row, entities: list[Any]) -> Iterator[RawTriple]:
@@ -144,7 +135,9 @@ def _docred(fields: Row, entities: list[Any]) -> Iterator[RawTriple]:
         evidence = set(label.get("evidence", ()))
         *_, head, tail = min(
             (not evidence >= {i, j}, abs(i - j), abs(head[0] - tail[0]), head, tail)
-            for (i, head), (j, tail) in product(_entity(mentions, label["h"]), _entity(mentions, label["t"]))
+            for (i, head), (j, tail) in product(
+                listed_entity(mentions, label["h"]), listed_entity(mentions, label["t"])
+            )
         )
         yield triple(head, label["r"], tail)
 

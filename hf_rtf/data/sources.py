@@ -89,3 +89,20 @@ SOURCES = {
         test="1e0d626fef87b1a29394956c039662c4d5534209",
     ),
 }
+
+_FEWFC = f"{_HOST}/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/rearranged"
+_DRUGS = f"{_HOST}/allenai/drug-combo-extraction/219717e8c2f7139584c605e211acbd86b26c93dd/data"
+_DRUG_FILES = {
+    "train": Pinned(f"{_DRUGS}/final_train_set.jsonl", "d691e13b4bc46b91100874fccccdca822ad656b7"),
+    "test": Pinned(f"{_DRUGS}/final_test_set.jsonl", "dda80de125de57aba41ff0abc847da8638bbd321"),
+}
+RECORD_SOURCES = {
+    "fewfc": {
+        "train_base": Pinned(f"{_FEWFC}/train_base.json", "75c0f812708b4cf21ce2ef2b94843c79afecfb3f"),
+        "train_trans": Pinned(f"{_FEWFC}/train_trans.json", "b8d5f66d4a5102afa86b685de226f288111d352d"),
+        "test_base": Pinned(f"{_FEWFC}/test_base.json", "142f4db55861ca647b6c5fcdd06fe73a35ccd4fe"),
+        "test_trans": Pinned(f"{_FEWFC}/test_trans.json", "c56b5b846f9180b594191812b6c7e50ed16d55c4"),
+    },
+    "drug_combo": _DRUG_FILES,
+    "drug_combo_any": _DRUG_FILES,
+}

@@ -7,6 +7,7 @@ training loop, never touches an evaluation, and a resumed run repeats it exactly
 import random
 import unicodedata
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -31,10 +32,11 @@ _NONE_WEIGHT = 0.3
 
 @dataclass
 class Sample:
-    """A window's units, and its labels: a relation, then the first and last unit of each entity."""
+    """A window's units, and its labels: a key such as the relation, then the first and last unit of each entity."""
 
     units: list[Unit]
     labels: list[list[int]]
+    fixed: Container[int] = ()  # the keys whose entities stay as they are
     none_weight: float = 1.0
 
     def slots(self) -> dict[Name, list[tuple[int, int]]]:
@@ -44,6 +46,10 @@ class Sample:
             for side, (first, last) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
                 slots[tuple(self.units[first : last + 1])].append((relation, side))
         return slots
+
+    def names(self) -> list[Name]:
+        """The entities that may be changed."""
+        return [name for name, slots in self.slots().items() if not any(key in self.fixed for key, _ in slots)]
 
     def mentions(self, name: Name) -> list[range]:
         starts = (i for i, unit in enumerate(self.units) if unit == name[0])
@@ -68,23 +74,26 @@ class Augmenter:
         self.shape_ids = torch.tensor([numbers[shape] for shape in self.shapes])
         self.words = [piece for piece, shape in enumerate(self.shapes) if shape and shape[0]]
 
-    def __call__(self, input_ids: Tensor, unit_ids: Tensor, labels: Tensor, embeddings: Tensor) -> dict[str, Tensor]:
+    def __call__(
+        self, input_ids: Tensor, unit_ids: Tensor, labels: Tensor, embeddings: Tensor, fixed: Container[int]
+    ) -> dict[str, Tensor]:
         """A padded batch to another, with `attention_mask` and `none_weights`. `embeddings` are the encoder's."""
         rng, config = random.Random(int(torch.randint(1 << 62, ()))), self.config
-        samples = list(map(_sample, input_ids.tolist(), unit_ids.tolist(), labels.tolist()))
+        rows = zip(input_ids.tolist(), unit_ids.tolist(), labels.tolist(), strict=True)
+        samples = [_sample(*row, fixed) for row in rows]
         fillers = defaultdict(list)
         for sample in samples:
             for name, slots in sample.slots().items():
                 for slot in slots:
                     fillers[slot].append(name)
         draws, longest = [rng.random() for _ in samples], max(map(len, samples))  # a longer one would pad them all
-        to_rename = []
+        to_rename, rename_rate, swap_rate = [], config.rename_rate or 0, config.swap_rate or 0
         for i, draw in enumerate(draws):
-            if 1 - draw <= config.swap_rate and len(swapped := _swap(samples[i], fillers, rng)) <= longest:
+            if 1 - draw <= swap_rate and len(swapped := _swap(samples[i], fillers, rng)) <= longest:
                 samples[i] = swapped
-            if draw < config.rename_rate:
+            if draw < rename_rate:
                 samples[i].none_weight = _NONE_WEIGHT
-                if draw < config.rename_rate * _SCRAMBLED and self.words:
+                if draw < rename_rate * _SCRAMBLED and self.words:
                     self._scramble(samples[i], rng)
                 else:
                     to_rename.append(samples[i])
@@ -102,7 +111,7 @@ class Augmenter:
     def _scramble(self, sample: Sample, rng: random.Random) -> None:
         """Replace the words of entities, at each mention, by any words at all."""
         new: dict[Unit, Unit] = {}
-        names = [name for name in sample.slots() if rng.random() < _SCRAMBLED_ENTITIES]
+        names = [name for name in sample.names() if rng.random() < _SCRAMBLED_ENTITIES]
         for i in sorted({i for name in names for mention in sample.mentions(name) for i in mention}):
             if any(self.shapes[piece] for piece in sample.units[i]):
                 sample.units[i] = new.setdefault(sample.units[i], (rng.choice(self.words),))
@@ -125,7 +134,7 @@ class Augmenter:
     def _places_to_rename(self, sample: Sample, rng: random.Random) -> dict[Unit, list[int]]:
         """An entity's capitalised words and numbers, wherever they stand; if it has none, its words, in it alone."""
         places = defaultdict(list)
-        for name in sample.slots():
+        for name in sample.names():
             if rng.random() < _CHANGED_ENTITIES:
                 words = {unit: shape[1] for unit in name for piece in reversed(unit) if (shape := self.shapes[piece])}
                 proper = {unit for unit, category in words.items() if category in ("Lu", "Nd")}
@@ -152,12 +161,12 @@ class Augmenter:
         return {word: pieces[:count] for word, pieces, count in found}
 
 
-def _sample(input_ids: list[int], unit_ids: list[int], labels: list[list[int]]) -> Sample:
+def _sample(input_ids: list[int], unit_ids: list[int], labels: list[list[int]], fixed: Container[int]) -> Sample:
     units = defaultdict(list)
     for piece, unit in zip(input_ids, unit_ids, strict=True):
         if unit >= 0:
             units[unit].append(piece)
-    return Sample(list(map(tuple, units.values())), [label for label in labels if label[0] >= 0])
+    return Sample(list(map(tuple, units.values())), [label for label in labels if label[0] >= 0], fixed)
 
 
 def _swap(sample: Sample, fillers: dict[tuple[int, int], list[Name]], rng: random.Random) -> Sample:
@@ -169,7 +178,8 @@ def _swap(sample: Sample, fillers: dict[tuple[int, int], list[Name]], rng: rando
         covers[i] += 1
     replacements: list[Name] = [(unit,) for unit in sample.units]  # what stands in the place of each unit
     taken = set(slots)
-    for name, places in mentions.items():
+    for name in sample.names():
+        places = mentions[name]
         others = [other for slot in slots[name] for other in fillers[slot] if other not in taken]
         if others and all(covers[i] == 1 for i in chain(*places)) and rng.random() < _CHANGED_ENTITIES:
             taken.add(new := rng.choice(others))
@@ -182,7 +192,7 @@ def _swap(sample: Sample, fillers: dict[tuple[int, int], list[Name]], rng: rando
         [relation, *(start[edge + is_last % 2] - is_last % 2 for is_last, edge in enumerate(edges))]
         for relation, *edges in sample.labels
     ]
-    return Sample(list(chain(*replacements)), labels, _NONE_WEIGHT)
+    return Sample(list(chain(*replacements)), labels, sample.fixed, _NONE_WEIGHT)
 
 
 def _join(samples: list[Sample], count: int, most_pieces: int) -> list[Sample]:

@@ -20,8 +20,8 @@ class ExtractionConfig(PreTrainedConfig):
         window_pieces: The most word pieces read together; the encoder's own limit applies too.
         threshold: The lowest score that is reported by default.
         tune_threshold: Whether training chooses `threshold` on dev data. By default it does, unless one is given.
-        rename_rate: The share of training windows whose entities get new words.
-        swap_rate: The share whose entities are replaced by others of their batch.
+        rename_rate: The share of training windows whose entities get new words. None until training data settles it.
+        swap_rate: The share whose entities are replaced by others of their batch. None likewise.
         join_rate: The share of training batches whose windows are joined, if a window holds several sentences.
         scores: Precision, recall and F1 by the name of the data they were measured on, for the model card.
     """
@@ -36,8 +36,8 @@ class ExtractionConfig(PreTrainedConfig):
     window_pieces: int = 192
     threshold: float = 0.5
     tune_threshold: bool | None = None
-    rename_rate: float = 0.3
-    swap_rate: float = 0.1
+    rename_rate: float | None = None
+    swap_rate: float | None = None
     join_rate: float = 0.06
     scores: dict[str, dict[str, float]] | None = None
 
@@ -54,7 +54,7 @@ class ExtractionConfig(PreTrainedConfig):
             raise ValueError(f"threshold must be between 0 and 1, not {self.threshold}.")
         if self.tune_threshold is None:
             self.tune_threshold = self.threshold == ExtractionConfig.threshold
-        if not all(0 <= rate <= 1 for rate in (self.rename_rate, self.swap_rate, self.join_rate)):
+        if not all(0 <= (rate or 0) <= 1 for rate in (self.rename_rate, self.swap_rate, self.join_rate)):
             raise ValueError("rename_rate, swap_rate and join_rate must be from 0 to 1.")
         if self.window_pieces < 8 or (self.window_sentences is not None and self.window_sentences < 1):
             raise ValueError("window_pieces must be at least 8, and window_sentences at least 1.")

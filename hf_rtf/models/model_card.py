@@ -11,9 +11,9 @@ from .configuration_base import TASK
 
 _START, _END = "<!-- hf-rtf: this section is rewritten on every save -->", "<!-- hf-rtf: end -->"
 _BODY = """\
-# Triple extraction with {model_type}
+# {title}
 
-This model finds (subject, relation, object) facts in text of any length, with character offsets and scores.
+This model finds {facts} in text of any length, with character offsets and scores.
 
 ## Usage
 
@@ -24,7 +24,7 @@ import hf_rtf
 from transformers import pipeline
 
 pipe = pipeline("{task}", model={name})
-pipe("Your text.")  # a list of subject, relation, object, score, subject_span, object_span
+pipe("Your text.")  # a list of {fields}
 ```
 
 Without it, `pip install transformers torch sentencex`, leave out `import hf_rtf`, and pass
@@ -42,6 +42,17 @@ Expect lower scores on names and kinds of text that the training data lacks.
 {relations}
 ```"""
 
+_TRIPLES = {
+    "title": "Triple extraction with RTF",
+    "facts": "(subject, relation, object) facts",
+    "fields": "subject, relation, object, score, subject_span, object_span",
+}
+_RECORDS = {
+    "title": "Record extraction with a pointer network",
+    "facts": "relations with any number of entities",
+    "fields": "type, score, arguments (each a role, text, span)",
+}
+
 
 def updated_card(existing: str, config: Any, name: str, tags: Iterable[str] = ()) -> ModelCard:
     """`existing` (which may be empty) with the usage, scores and relations of the model called `name`."""
@@ -51,12 +62,13 @@ def updated_card(existing: str, config: Any, name: str, tags: Iterable[str] = ()
         dict.fromkeys([*(card.data.get("tags") or []), *tags, "hf-rtf", TASK, "relation-extraction"])
     )
     card.data["base_model"] = config.encoder_name or card.data.get("base_model")
+    schema = getattr(config, "schema", None)
     body = _BODY.format(
-        model_type=config.model_type.upper(),
+        **_RECORDS if schema else _TRIPLES,
         task=TASK,
         name=json.dumps(name, ensure_ascii=False),
         scores=_score_table(config.scores),
-        relations=json.dumps(config.relations, ensure_ascii=False),
+        relations=json.dumps(schema or config.relations, ensure_ascii=False),
     )
     before, _, rest = card.text.partition(_START)
     card.text = f"{before}{_START}\n{body}\n{_END}{rest.rpartition(_END)[2]}"

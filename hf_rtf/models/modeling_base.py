@@ -12,6 +12,7 @@ import torch
 from huggingface_hub import HfApi
 from huggingface_hub.errors import EntryNotFoundError, RevisionNotFoundError
 from torch import Tensor
+from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import cached_file
 
@@ -21,6 +22,10 @@ from .model_card import updated_card
 from .pipeline_extraction import TripleExtractionPipeline
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+
+
+def binary_loss(logits: Tensor, gold: Tensor, gold_weight: float = 1.0, none_weight: Tensor | float = 1.0) -> Tensor:
+    return (functional.softplus(torch.where(gold, -logits, logits)) * torch.where(gold, gold_weight, none_weight)).sum()
 
 
 class ExtractionModel(PreTrainedModel):
@@ -79,6 +84,14 @@ class ExtractionModel(PreTrainedModel):
             model.tokenizer = AutoTokenizer.from_pretrained(name, config=model.config.encoder_config, **hub)
         return loaded
 
+    def locate(self, text: str, spans: Any, found: Any) -> list[dict[str, Any]]:
+        """A text, its windows' unit spans and their scored rows, to its facts: one of the functions of locating.py."""
+        raise NotImplementedError
+
+    def fixed_labels(self) -> set[int]:
+        """The first numbers of the labels whose entities augmentation must leave as they are."""
+        return set()
+
     @cached_property
     def augmenter(self) -> Augmenter:
         return Augmenter(self.tokenizer, self.config)
@@ -93,7 +106,7 @@ class ExtractionModel(PreTrainedModel):
         if not (varies and self.training and batch["labels"] is not None and self.tokenizer is not None):
             return [*batch.values(), torch.ones(len(batch["input_ids"]), device=batch["input_ids"].device)]
         embeddings = self.encoder.get_input_embeddings().weight
-        varied = self.augmenter(batch["input_ids"], batch["unit_ids"], batch["labels"], embeddings)
+        varied = self.augmenter(batch["input_ids"], batch["unit_ids"], batch["labels"], embeddings, self.fixed_labels())
         return [varied[name] for name in (*batch, "none_weights")]
 
     def encode_units(self, input_ids: Tensor, attention_mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor]:

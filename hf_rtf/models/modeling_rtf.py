@@ -7,6 +7,7 @@ relation. Their maxima bound the cell's best score, so only the few cells with a
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,8 +16,9 @@ from transformers import initialization
 from transformers.utils import ModelOutput
 
 from .configuration_rtf import RTFConfig
+from .locating import locate_triples
 from .margins import Margins, PlainMargins, ResidualMargins
-from .modeling_base import ExtractionModel
+from .modeling_base import ExtractionModel, binary_loss
 from .regions import KINDS, decode_tags, tag_entities, tag_regions
 from .windows import PADDING
 
@@ -129,6 +131,9 @@ class RTFForTripleExtraction(ExtractionModel):
             _append_outputs(self.veto, torch.full((added,), _VETO_BIAS))
         self.config.relations = relations
 
+    def locate(self, text: str, spans: Any, found: Any) -> list[dict[str, Any]]:
+        return locate_triples(text, spans, found, self.config.relations)
+
     def forward(
         self,
         input_ids: Tensor,
@@ -162,7 +167,7 @@ class RTFForTripleExtraction(ExtractionModel):
         if labels is not None:
             loss = self._tag_loss(margins, labels, none_weights)
             if entities is not None:
-                loss = loss + _binary_loss(entities[real.triu()], tag_entities(labels, real.shape[1])[real.triu()])
+                loss = loss + binary_loss(entities[real.triu()], tag_entities(labels, real.shape[1])[real.triu()])
             loss = loss / windows
             if self.training:
                 return RTFOutput(loss=loss)
@@ -208,7 +213,7 @@ class RTFForTripleExtraction(ExtractionModel):
             normaliser = functional.pad(scores, (1, 0)).logsumexp(-1, keepdim=True)
             gold_loss = ((normaliser - scores)[gold] * share[gold]).sum()
             return (normaliser * none_weights)[~gold.any(-1)].sum() + self.config.gold_weight * gold_loss
-        return _binary_loss(scores, gold, self.config.gold_weight, none_weights)
+        return binary_loss(scores, gold, self.config.gold_weight, none_weights)
 
     @torch.no_grad()
     def _decode(self, margins: Margins, entities: Tensor | None, threshold: float) -> tuple[Tensor, Tensor]:
@@ -234,10 +239,6 @@ def _append_outputs(layer: nn.Linear, bias: Tensor) -> None:
     layer.weight = nn.Parameter(functional.pad(layer.weight.detach(), (0, 0, 0, len(bias))))
     layer.bias = nn.Parameter(torch.cat([layer.bias.detach(), bias.to(layer.bias)]))
     layer.out_features += len(bias)
-
-
-def _binary_loss(scores: Tensor, gold: Tensor, gold_weight: float = 1.0, none_weight: Tensor | float = 1.0) -> Tensor:
-    return (functional.softplus(torch.where(gold, -scores, scores)) * torch.where(gold, gold_weight, none_weight)).sum()
 
 
 def _best(values: Tensor, cut: float) -> torch.return_types.topk:

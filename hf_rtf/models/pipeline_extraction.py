@@ -1,28 +1,25 @@
-"""The "triple-extraction" pipeline: texts to windows, windows to regions, regions to located triples."""
+"""The "triple-extraction" pipeline: texts to windows, windows through the model, and its output to located facts."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, overload
 
 import torch
 from transformers import AutoTokenizer, Pipeline
 
-from .segmentation import Span
-from .windows import Window, WindowCutter, is_best_view, model_inputs
-
-Triple = dict[str, Any]
-ScoredRegion = tuple[list[int], float]
+from .locating import Fact, ScoredRow
+from .windows import Window, WindowCutter, model_inputs
 
 _GROUP_CHARACTERS = 500_000  # texts are read in groups of about this size, and sorted by length within one
 _BATCH_PIECES = {"cpu": 1024, "accelerator": 8192}
 
 
 class TripleExtractionPipeline(Pipeline):
-    """Finds (subject, relation, object) triples in texts of any length.
+    """Finds facts in texts of any length: triples with an RTF model, and records with a pointer model.
 
     Options, given to `pipeline(...)` or to a call:
         threshold: The lowest score to report, between 0 and 1. The default is the model's `config.threshold`.
-        relations: Report only these relations.
+        relations: Report only these relations, or record types.
         window_sentences: The most sentences to read together. The default is the model's.
         batch_size: The most windows in a batch. By default a batch is limited only by its word pieces.
     """
@@ -58,13 +55,13 @@ class TripleExtractionPipeline(Pipeline):
         return tuple({key: value for key, value in stage.items() if value is not None} for stage in stages)
 
     @overload
-    def __call__(self, inputs: str, **options: Any) -> list[Triple]: ...
+    def __call__(self, inputs: str, **options: Any) -> list[Fact]: ...
     @overload
-    def __call__(self, inputs: Iterator[str], **options: Any) -> Iterator[list[Triple]]: ...
+    def __call__(self, inputs: Iterator[str], **options: Any) -> Iterator[list[Fact]]: ...
     @overload
-    def __call__(self, inputs: Iterable[str], **options: Any) -> list[list[Triple]]: ...
+    def __call__(self, inputs: Iterable[str], **options: Any) -> list[list[Fact]]: ...
     def __call__(self, inputs: Any, **options: Any) -> Any:
-        """One text gives a list of triples. Many give one list each, lazily if they come from an iterator."""
+        """One text gives a list of facts. Many give one list each, lazily if they come from an iterator."""
         if isinstance(inputs, str):
             return self([inputs], **options)[0]
         if "text" in (getattr(inputs, "column_names", None) or ()):  # a datasets.Dataset
@@ -78,9 +75,9 @@ class TripleExtractionPipeline(Pipeline):
         defaults = self._preprocess_params, self._forward_params, self._postprocess_params
         cut, run, report = (a | b for a, b in zip(defaults, self._sanitize_parameters(**options), strict=True))
         results = (
-            triples
+            facts
             for texts in _groups(inputs)
-            for triples in self.postprocess(
+            for facts in self.postprocess(
                 self.forward(self.preprocess(texts, **cut), batch_size=batch_size, **run), **report
             )
         )
@@ -106,52 +103,28 @@ class TripleExtractionPipeline(Pipeline):
         self, group: dict[str, Any], batch_size: int | None = None, threshold: float | None = None
     ) -> dict[str, Any]:
         windows = [window for of_text in group["windows"] for window in of_text]
-        found: list[list[ScoredRegion]] = [[] for _ in windows]
+        found: list[list[ScoredRow]] = [[] for _ in windows]
         budget = _BATCH_PIECES["cpu" if self.device.type == "cpu" else "accelerator"]
         for batch in _batches(windows, budget, batch_size or len(windows)):
             inputs = model_inputs(
                 [windows[i].input_ids for i in batch], [windows[i].unit_ids for i in batch], self.tokenizer.pad_token_id
             )
             output = self.model(**self.ensure_tensor_on_device(**inputs), threshold=threshold)
-            for i, regions, scores in zip(batch, output.regions.tolist(), output.scores.tolist(), strict=True):
-                found[i] = [(region, score) for region, score in zip(regions, scores, strict=True) if region[0] >= 0]
+            for i, rows, scores in zip(batch, output[0].tolist(), output.scores.tolist(), strict=True):
+                found[i] = [(row, score) for row, score in zip(rows, scores, strict=True) if row[0] >= 0]
         return group | {"found": found}
 
-    def postprocess(self, group: dict[str, Any], relations: set[str] | None = None) -> Iterator[list[Triple]]:
+    def postprocess(self, group: dict[str, Any], relations: set[str] | None = None) -> Iterator[list[Fact]]:
         found = iter(group["found"])
         for text, windows in zip(group["texts"], group["windows"], strict=True):
-            spans = [window.spans for window in windows]
-            triples = locate_triples(text, spans, [next(found) for _ in windows], self.model.config.relations)
-            yield [triple for triple in triples if relations is None or triple["relation"] in relations]
+            facts = self.model.locate(text, [window.spans for window in windows], [next(found) for _ in windows])
+            yield [fact for fact in facts if relations is None or fact.get("relation", fact.get("type")) in relations]
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         self.model.save_pretrained(save_directory, **kwargs)
 
     def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
         return self.model.push_to_hub(repo_id, **kwargs)
-
-
-def locate_triples(
-    text: str, spans: Sequence[Sequence[Span]], found: Sequence[Iterable[ScoredRegion]], relations: Sequence[str]
-) -> list[Triple]:
-    """The triples of a text in reading order, from each of its windows' unit spans and scored regions."""
-    extents = [(units[0][0], units[-1][1]) for units in spans]
-    triples = []
-    for index, (units, regions) in enumerate(zip(spans, found, strict=True)):
-        for (relation, top, bottom, left, right), score in regions:
-            subject, object_ = [units[top][0], units[bottom][1]], [units[left][0], units[right][1]]
-            if len(spans) == 1 or is_best_view(extents, index, min(subject + object_), max(subject + object_)):
-                triples.append(
-                    {
-                        "subject": text[subject[0] : subject[1]],
-                        "relation": relations[relation],
-                        "object": text[object_[0] : object_[1]],
-                        "score": score,
-                        "subject_span": subject,
-                        "object_span": object_,
-                    }
-                )
-    return sorted(triples, key=lambda triple: (triple["subject_span"], triple["object_span"], triple["relation"]))
 
 
 def _is_iterable(value: Any) -> bool:

@@ -113,15 +113,19 @@ class WindowCutter:
             first += sentence_stride(last - first)
 
 
+def neighbours(index: int, windows: int) -> range:
+    """A window, and those that can overlap it."""
+    return range(max(index - 2, 0), min(index + 3, windows))
+
+
 def is_best_view(extents: Sequence[Span], index: int, start: int, end: int) -> bool:
     """Whether no neighbouring window holds the characters `start` to `end` nearer to its own middle.
 
     Of overlapping windows only that one reports a fact. So nothing is found twice, and an entity cut by
     one window's edge is judged by a window that sees it whole.
     """
-    neighbours = range(max(index - 2, 0), min(index + 3, len(extents)))
     return index == min(
-        (i for i in neighbours if extents[i][0] <= start and end <= extents[i][1]),
+        (i for i in neighbours(index, len(extents)) if extents[i][0] <= start and end <= extents[i][1]),
         key=lambda i: abs(sum(extents[i]) - start - end),
     )
 

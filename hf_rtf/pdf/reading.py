@@ -75,6 +75,17 @@ def read_pages(path: Source, numbers: Iterable[int] | None = None, progress: boo
                     bar.update()
 
 
+def page_texts(path: Source) -> Iterator[str]:
+    """Each page's plain text, in the order of drawing."""
+    with closing(open_pdf(path)) as document:
+        for number in range(len(document)):
+            try:
+                with closing(document[number]) as page, closing(page.get_textpage()) as text_page:
+                    yield text_page.get_text_bounded()
+            except pdfium.PdfiumError:
+                raise ValueError(f"{path} is a damaged PDF: page {number + 1} cannot be read.") from None
+
+
 def _read_page(page: pdfium.PdfPage, number: int) -> Page:
     left, bottom, right, top = page.get_bbox()
     if max(right - left, top - bottom) > MAX_SIDE:

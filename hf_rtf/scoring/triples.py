@@ -65,10 +65,10 @@ def triple_f1(predictions: Iterable[Any], references: Iterable[Any], match: str 
         for name, facts in (sets | {"texts": {("", relation, "") for _, relation, _ in gold}}).items():
             for _, relation, _ in facts:
                 by_relation[relation][name] += 1
-    return _figures(total) | {
-        "by_relation": {name: _figures(by_relation[name]) for name in sorted(by_relation)},
-        "by_pattern": {name: _figures(tally) for name, tally in by_pattern.items()},
-        "by_triple_count": {name: _figures(tally) for name, tally in by_count.items()},
+    return figures(total) | {
+        "by_relation": {name: figures(by_relation[name]) for name in sorted(by_relation)},
+        "by_pattern": {name: figures(tally) for name, tally in by_pattern.items()},
+        "by_triple_count": {name: figures(tally) for name, tally in by_count.items()},
     }
 
 
@@ -83,7 +83,7 @@ def compared(fact: Fact, match: str) -> Fact:
     return fact if match == "exact" else ("".join(subject.split()[-1:]), relation, "".join(object_.split()[-1:]))
 
 
-def _figures(tally: Counter[str]) -> dict[str, Any]:
+def figures(tally: Counter[str]) -> dict[str, Any]:
     correct, predicted, gold = tally["correct"], tally["predicted"], tally["gold"]
     return {
         "precision": correct / max(predicted, 1),

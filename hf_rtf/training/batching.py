@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ..models.windows import PADDING, model_inputs, pad
+from .metrics import REGION_WIDTH
 
 
 @dataclass
@@ -23,7 +24,8 @@ class ExtractionCollator:
             [window[name] for window in windows] for name in ("input_ids", "unit_ids", "labels", "raw_labels")
         )
         inputs = model_inputs(input_ids, unit_ids, self.tokenizer.pad_token_id)
-        return inputs | {"labels": pad(labels, PADDING, (5,)), "raw_labels": pad(raw_labels, PADDING)}
+        width = next((len(rows[0]) for rows in labels if len(rows)), REGION_WIDTH)
+        return inputs | {"labels": pad(labels, PADDING, (width,)), "raw_labels": pad(raw_labels, PADDING)}
 
 
 class LengthSampler(torch.utils.data.Sampler[int]):

@@ -8,30 +8,32 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 from transformers import AutoModel
 
-from ..models.pipeline_extraction import Triple, TripleExtractionPipeline
+from ..models.locating import Fact
+from ..models.pipeline_extraction import TripleExtractionPipeline
+from .metrics import MEASURES
 
 _TEXTS_PER_UPDATE = 128
 
 
-def predict_all(model: Any, texts: list[str], **options: Any) -> list[list[Triple]]:
+def predict_all(model: Any, texts: list[str], **options: Any) -> list[list[Fact]]:
     """The pipeline's output for `texts`, with a progress bar. Processes share the work, and each gets all of it."""
     state = PartialState(cpu=not torch.accelerator.is_available())
     pipe = TripleExtractionPipeline(model.to(state.device), device=state.device, **options)
     share = sorted(range(len(texts)), key=lambda i: len(texts[i]))[state.process_index :: state.num_processes]
-    found: list[tuple[int, list[Triple]]] = []
+    found: list[tuple[int, list[Fact]]] = []
     with tqdm(total=len(share), unit="text", disable=not state.is_main_process) as bar:
         for start in range(0, len(share), _TEXTS_PER_UPDATE):
             indices = share[start : start + _TEXTS_PER_UPDATE]
             found += zip(indices, pipe([texts[i] for i in indices]), strict=True)
             bar.update(len(indices))
-    return [triples for _, triples in sorted(gather_object(found))]
+    return [facts for _, facts in sorted(gather_object(found))]
 
 
 def record_scores(folder: str, data_name: str, scores: dict[str, Any]) -> None:
     """Add scores to a saved model's config and card."""
     if PartialState().is_main_process:
         model = AutoModel.from_pretrained(folder)
-        kept = {key: scores[key] for key in ("precision", "recall", "f1")}
+        kept = {key: scores[key] for key in MEASURES}
         model.config.scores = (model.config.scores or {}) | {data_name: kept}
         model.config.save_pretrained(folder)
         model.save_card(folder)

@@ -2,23 +2,33 @@
 
 Trainer shows `compute_metrics` only tensors, of windows that may be in any order and from any dataset. So the
 windows of a text carry its raw gold with them: each has a share of its bytes, behind the text's key, the window's
-index and the number of windows.
+index and the number of windows. Relations, types and roles are known here only by the model's numbers for them.
 """
 
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
-from ..data.rows import Row
-from ..models.pipeline_extraction import locate_triples
+from ..data.fields import Row
+from ..data.records import records_of
+from ..models.locating import locate_records, locate_triples
 from ..models.windows import Window
-from ..scoring.triples import as_facts, triple_f1
+from ..scoring.records import record_f1
+from ..scoring.triples import triple_f1
+
+MEASURES = ("precision", "recall", "f1")
+REGION_WIDTH = 5
 
 
-def pack_gold(number: int, row: Row, windows: list[Window], relation_ids: dict[str, int]) -> list[list[int]]:
-    """The `raw_labels` of each window of a row. A relation is written as its id, if the model has it."""
-    gold = [(s, str(relation_ids.get(r, f"unknown {r}")), o) for s, r, o in as_facts(row["triples"])]
+def pack_gold(number: int, row: Row, windows: list[Window], slots: Mapping[tuple[str, str], int]) -> list[list[int]]:
+    """The `raw_labels` of each window of a row. A fact is each argument's slot, if the model has it, and text."""
+
+    def slot(name: str, role: str) -> str:
+        return str(slots.get((name, role), (name, role)))
+
+    gold = [[(slot(r["type"], a["role"]), a["text"]) for a in r["arguments"]] for r in records_of(row)]
     content = [number, row["text"], [window.spans for window in windows], gold]
     packed = json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode()
     key, share = hashlib.sha256(packed).digest()[:8], -(-len(packed) // len(windows))
@@ -26,22 +36,35 @@ def pack_gold(number: int, row: Row, windows: list[Window], relation_ids: dict[s
 
 
 def compute_metrics(output: Any) -> dict[str, float]:
-    """Exact-match `precision`, `recall` and `f1` of whole texts, the same as the pipeline's output would get."""
-    (regions, scores), (_, raw_labels) = output.predictions, output.label_ids
+    """Exact-match `precision`, `recall` and `f1` of whole texts, the same as the pipeline's output would get.
+
+    For a pointer model they are of whole records, and `role_f1` is added.
+    """
+    (rows, scores), (_, raw_labels) = output.predictions, output.label_ids
     texts: dict[tuple[bytes, int], dict[int, Any]] = defaultdict(dict)
-    for window_regions, window_scores, raw in zip(regions, scores, raw_labels, strict=True):
-        raw, real = raw[raw >= 0].tolist(), window_regions[:, 0] >= 0
-        found = list(zip(window_regions[real].tolist(), window_scores[real].tolist(), strict=True))
+    for window_rows, window_scores, raw in zip(rows, scores, raw_labels, strict=True):
+        raw, real = raw[raw >= 0].tolist(), window_rows[:, 0] >= 0
+        found = list(zip(window_rows[real].tolist(), window_scores[real].tolist(), strict=True))
         texts[bytes(raw[:8]), raw[9]][raw[8]] = bytes(raw[10:]), found
 
-    relations = [str(i) for i in range(regions[..., 0].max() + 1)]
-    predictions, references = [], []
+    located, references = [], []
     for (_, count), windows in texts.items():
         if len(windows) < count:
             raise ValueError("Some windows of a text are missing. Select rows before prepare_splits, not after.")
         shares, all_found = zip(*(windows[i] for i in range(count)), strict=True)
         _, text, spans, gold = json.loads(b"".join(shares))
-        predictions.append(locate_triples(text, spans, all_found, relations) if spans[0] else [])
+        located.append((text, spans, all_found) if spans[0] else (text, [], []))
         references.append(gold)
-    result = triple_f1(predictions, references)
-    return {name: result[name] for name in ("precision", "recall", "f1")}
+
+    names = [str(i) for i in range(rows[..., 0].max() + 1)]
+    if rows.shape[-1] == REGION_WIDTH:
+        triples = [[(subject, relation, object_) for (relation, subject), (_, object_) in gold] for gold in references]
+        result = triple_f1([locate_triples(*found, relations=names) for found in located], triples)
+    else:
+        slots = [("", name) for name in names]
+        records = [
+            [{"type": "", "arguments": [{"role": slot, "text": text} for slot, text in record]} for record in gold]
+            for gold in references
+        ]
+        result = record_f1([locate_records(*found, slots=slots) for found in located], records)
+    return {name: result[name] for name in (*MEASURES, "role_f1") if name in result}

@@ -3,51 +3,62 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import Any
 
 from datasets import Dataset, DatasetDict, Features, List, Value
 
-from ..data.alignment import Placement, place_triples
-from ..data.rows import ROW_NUMBER, Row, parse_row
-from ..models.windows import WindowCutter, sentence_stride
-from ..scoring.triples import as_facts
-from .labelling import label_windows
+from ..data.alignment import Placement, place_records
+from ..data.fields import Row
+from ..data.records import Record, records_of, triples_of
+from ..data.rows import ROW_NUMBER, parse_row
+from ..models.configuration_pointer import PointerConfig, checked_schema
+from ..models.windows import WindowCutter
+from .labelling import ArgumentLabeller, Labeller, RegionLabeller
 from .metrics import pack_gold
+from .settling import settle
 
 logger = logging.getLogger(__name__)
 
 _INTS = List(Value("int32"))
 _FEATURES = Features(input_ids=_INTS, unit_ids=_INTS, labels=List(_INTS), raw_labels=_INTS, length=Value("int32"))
-_INSIDE_WORDS = 0.02  # past this share of labels that end inside a word, a new model works on word pieces
-_HELD = 0.998  # a new model reads as many sentences together as it takes to hold this share of its labels
-_MOST_SENTENCES = 16
 
 
 def relation_names(*splits: Iterable[Any]) -> list[str]:
     """The relations that occur in some labelled rows, sorted."""
-    return sorted({triple["relation"] for rows in splits for row in _parsed(rows, "data") for triple in row["triples"]})
+    return list(record_schema(*splits))
+
+
+def record_schema(*splits: Iterable[Any]) -> dict[str, list[str]]:
+    """The record types that occur in some labelled rows, and the roles of each, sorted."""
+    schema: dict[str, set[str]] = defaultdict(set)
+    for record in (record for rows in splits for row in _parsed(rows, "data") for record in records_of(row)):
+        schema[record["type"]].update(argument["role"] for argument in record["arguments"])
+    return checked_schema(schema)
 
 
 def prepare_splits(model: Any, **splits: Iterable[Any]) -> DatasetDict:
     """Each split's labelled rows as a Dataset of windows: `prepare_splits(model, train=rows, validation=rows)`.
 
-    The split called `train` is special. It settles a new model's `unit` and `window_sentences`; its relations must be
+    The split called `train` is special. It settles the settings that a new model leaves open; its relations must be
     known to the model; and its labels that cannot be learned are counted and logged. In every split all labels stay
     in the gold that `compute_metrics` scores against.
     """
+    config, is_pointer = model.config, isinstance(model.config, PointerConfig)
+    labeller = ArgumentLabeller(config) if is_pointer else RegionLabeller(config)
     rows = {name: _parsed(split, name) for name, split in splits.items()}
-    placed = {name: [place_triples(row) for row in split] for name, split in rows.items()}
+    if not is_pointer:
+        rows = {name: [_with_triples(row) for row in split] for name, split in rows.items()}
+    placed = {name: [place_records(row["text"], records_of(row)) for row in split] for name, split in rows.items()}
     if "train" in rows:
-        _check_relations(rows["train"], model.config.relations)
-        _settle(model.config, [triple[0] for row in placed["train"] for triple in row if triple])
-        model.config.scores = None  # they are about to be out of date
+        _check_known(rows["train"], labeller, "record_schema" if is_pointer else "relation_names")
+        settle(config, rows["train"], [fact[0] for row in placed["train"] for fact in row if fact])
+        config.scores = None  # they are about to be out of date
     prepared = DatasetDict()
     for name in rows:
         lost: dict[str, list[str]] = defaultdict(list)
-        windows = list(_labelled_windows(model, rows[name], placed[name], lost))
+        windows = list(_labelled_windows(model, labeller, rows[name], placed[name], lost))
         if name == "train":
-            _report(lost, sum(len(row["triples"]) for row in rows[name]))
+            _report(lost, sum(map(len, placed[name])), "record" if is_pointer else "triple")
         else:
             windows.sort(key=lambda window: -window["length"])  # less padding; `compute_metrics` ignores order
         prepared[name] = Dataset.from_list(windows, features=_FEATURES)
@@ -66,60 +77,58 @@ def _parsed(rows: Iterable[Any], split: str) -> list[Row]:
     return parsed
 
 
-def _check_relations(rows: list[Row], relations: list[str]) -> None:
-    known = set(relations)
+def _with_triples(row: Row) -> Row:
+    return {"text": row["text"], ROW_NUMBER: row[ROW_NUMBER], "triples": triples_of(row)}
+
+
+def _check_known(rows: list[Row], labeller: Labeller, lister: str) -> None:
+    relations = {name for name, _ in labeller.slots}
     for row in rows:
-        for triple in row["triples"]:
-            if triple["relation"] not in known:
+        for name, role in ((record["type"], a["role"]) for record in records_of(row) for a in record["arguments"]):
+            if (name, role) not in labeller.slots:
+                lacking = f"role {role!r} in {name!r}" if name in relations else f"relation {name!r}"
                 raise ValueError(
-                    f"train row {row[ROW_NUMBER]} has the relation {triple['relation']!r}, which the model lacks. "
-                    "Extend it with model.add_relations(hf_rtf.relation_names(train)), or with --add-relations."
+                    f"train row {row[ROW_NUMBER]} has the {lacking}, which the model lacks. "
+                    f"Extend it with model.add_relations(hf_rtf.{lister}(train)), or with --add-relations."
                 )
 
 
-def _settle(config: Any, placements: list[Placement]) -> None:
-    if config.unit is None:
-        inside_words = sum(not placement.whole_words for placement in placements)
-        config.unit = "piece" if inside_words > _INSIDE_WORDS * len(placements) else "word"
-    if config.window_sentences is None:
-        for size in count(1):
-            ranges = (placement.sentences for placement in placements)
-            held = sum(last < first - first % sentence_stride(size) + size for first, last in ranges)
-            if held >= _HELD * len(placements) or size == _MOST_SENTENCES:
-                config.window_sentences = size
-                break
-
-
 def _labelled_windows(
-    model: Any, rows: list[Row], placed: list[list[list[Placement]]], lost: dict[str, list[str]]
+    model: Any, labeller: Labeller, rows: list[Row], placed: list[list[list[Placement]]], lost: dict[str, list[str]]
 ) -> Iterator[dict[str, Any]]:
-    """The windows of all rows. Adds each triple that they cannot teach to `lost`, under its cause."""
+    """The windows of all rows. Adds each fact that they cannot teach to `lost`, under its cause."""
     cutter = WindowCutter(model.tokenizer, model.config)
-    relation_ids = {name: i for i, name in enumerate(model.config.relations)}
     cut = cutter([row["text"] for row in rows])
     for index, (row, placements, windows) in enumerate(zip(rows, placed, cut, strict=True)):
-        known = [pair for pair in zip(as_facts(row["triples"]), placements, strict=True) if pair[0][1] in relation_ids]
-        labels, causes = label_windows(windows, [(relation_ids[fact[1]], at) for fact, at in known], model.config)
-        for (fact, _), cause in zip(known, causes, strict=True):
+        known = [fact for fact in zip(records_of(row), placements, strict=True) if labeller.knows(fact[0])]
+        labels, causes = labeller(windows, known)
+        for (record, _), cause in zip(known, causes, strict=True):
             if cause:
-                lost[cause].append(f"row {row[ROW_NUMBER]} ({', '.join(fact)})")
+                lost[cause.format(unit=model.config.unit)].append(f"row {row[ROW_NUMBER]} ({_spelled(record)})")
         if not windows:  # a text without words still has gold to be scored against
-            windows, labels = [cutter.window([], [])], [set()]
-        for window, regions, gold in zip(windows, labels, pack_gold(index, row, windows, relation_ids), strict=True):
+            windows, labels = [cutter.window([], [])], [labeller.rows(set())[0]]
+        for window, of_window, gold in zip(
+            windows, labels, pack_gold(index, row, windows, labeller.slots), strict=True
+        ):
             yield {
                 "input_ids": window.input_ids,
                 "unit_ids": window.unit_ids,
-                "labels": sorted(regions),
+                "labels": of_window,
                 "raw_labels": gold,
                 "length": len(window.input_ids),
             }
 
 
-def _report(lost: dict[str, list[str]], total: int) -> None:
-    for cause, triples in lost.items():
-        examples = "; ".join(triples[:5]) + ("; ... (the INFO log lists all)" if len(triples) > 5 else "")
-        logger.warning("%d of %d training triples %s: %s", len(triples), total, cause, examples)
-        for triple in triples[5:]:
-            logger.info("%s", triple)
+def _spelled(record: Record) -> str:
+    first, *others = (argument["text"] for argument in record["arguments"])
+    return ", ".join([first, record["type"], *others])
+
+
+def _report(lost: dict[str, list[str]], total: int, noun: str) -> None:
+    for cause, facts in lost.items():
+        examples = "; ".join(facts[:5]) + ("; ... (the INFO log lists all)" if len(facts) > 5 else "")
+        logger.warning("%d of %d training %ss %s: %s", len(facts), total, noun, cause, examples)
+        for fact in facts[5:]:
+            logger.info("%s", fact)
     if sum(map(len, lost.values())) == total:
-        logger.warning("The training data has no triple to learn from.")
+        logger.warning("The training data has no %s to learn from.", noun)

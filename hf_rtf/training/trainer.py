@@ -12,7 +12,7 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer import TRAINING_ARGS_NAME
 
 from .batching import ExtractionCollator, LengthSampler
-from .metrics import compute_metrics
+from .metrics import MEASURES, compute_metrics
 
 HEAD_RATE_FACTOR = 10  # the new layers learn this much faster than the pretrained encoder
 _EPOCHS = 10
@@ -140,7 +140,7 @@ class ExtractionTrainer(Trainer):
         self._record(results[config.threshold])
 
     def _record(self, metrics: dict[str, float]) -> None:
-        self.model.config.scores = {"dev": {key: metrics[f"eval_{key}"] for key in ("precision", "recall", "f1")}}
+        self.model.config.scores = {"dev": {key: metrics[f"eval_{key}"] for key in MEASURES}}
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         # A small dev set ties often; of equals, the checkpoint that has trained longest wins.

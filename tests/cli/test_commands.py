@@ -9,6 +9,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+import hf_rtf
 from hf_rtf.cli import main
 
 from .. import toy
@@ -29,8 +30,8 @@ def data(tmp_path):
     return toy.write_jsonl(tmp_path / "train.jsonl", toy.english_rows(30))
 
 
-def test_thirty_sentences_with_default_settings_are_learned(run, bert, data, tmp_path):
-    run("train", "--train", data, "--encoder", bert, "--output", tmp_path / "model")
+def test_thirty_sentences_with_default_settings_are_learned(run, bert, architecture, data, tmp_path):
+    run("train", "--train", data, "--encoder", bert, "--architecture", architecture, "--output", tmp_path / "model")
     assert run("evaluate", "--model", tmp_path / "model", "--data", data)["f1"] > 0.97
     assert not list((tmp_path / "model").glob("checkpoint-*"))
 
@@ -65,19 +66,19 @@ def test_a_lost_label_is_reported_by_its_line_in_the_file(run, bert, tmp_path, c
     assert "not in the text: row 253 (Ivo, left, Dorn)" in caplog.text
 
 
-def test_evaluate_options(run, trained, tmp_path):
+def test_evaluate_options(run, trained_rtf, tmp_path):
     row = {"text": "Ivo runs North Fen Mills.", "triples": [["Ivo", "runs", "Mills"]]}
-    command = ["evaluate", "--model", trained, "--data", toy.write_jsonl(tmp_path / "a.jsonl", [row])]
+    command = ["evaluate", "--model", trained_rtf, "--data", toy.write_jsonl(tmp_path / "a.jsonl", [row])]
     assert run(*command)["f1"] == 0
     assert run(*command, "--match", "partial", "--precision", "bf16")["f1"] == 1
 
 
-def test_evaluate_shows_what_is_new_and_what_is_wrong(run, trained, tmp_path):
+def test_evaluate_shows_what_is_new_and_what_is_wrong(run, trained_rtf, tmp_path):
     lines = ["text,subject,relation,object", "Ivo runs Tarn.,Ivo,runs,Tarn", "", "Mara runs Quell.,Mara,founded,Quell"]
     (data := tmp_path / "test.csv").write_text("\n".join(lines))
     train = toy.write_jsonl(tmp_path / "a.jsonl", [{"text": "Ivo runs Tarn.", "triples": [["Ivo", "runs", "Tarn"]]}])
     errors, predictions = tmp_path / "errors.jsonl", tmp_path / "predictions.jsonl"
-    command = ["evaluate", "--model", trained, "--data", data, "--train", train]
+    command = ["evaluate", "--model", trained_rtf, "--data", data, "--train", train]
     for _ in range(2):  # an earlier report is replaced
         scores = run(*command, "--errors", errors, "--predictions", predictions)
     assert [kind["f1"] for kind in scores["by_novelty"].values()] == [1, 0, 0]
@@ -91,7 +92,32 @@ def test_evaluate_shows_what_is_new_and_what_is_wrong(run, trained, tmp_path):
         "spurious": [error | {"relation": "runs", "score": pytest.approx(0.9, abs=0.1)}],
     }
     assert "not an earlier report" in run(*command, "--errors", data, status=1)
-    assert "not an earlier report" in run("evaluate", "--model", trained, "--data", data, "--errors", train, status=1)
+    assert "not an earlier report" in run(
+        "evaluate", "--model", trained_rtf, "--data", data, "--errors", train, status=1
+    )
+
+
+def test_records_train_a_pointer_model_and_are_scored_as_records(run, bert, tmp_path):
+    rows = [
+        {"text": f"{a} and {b} left {firm}.", "records": [toy.record("left", person=p, firm=firm) for p in (a, b)]}
+        for a, b, firm in zip(toy.PEOPLE, toy.PEOPLE[1:], toy.FIRMS, strict=False)
+    ]
+    data, model = toy.write_jsonl(tmp_path / "a.jsonl", rows), tmp_path / "model"
+    run("train", "--train", data, "--encoder", bert, "--output", model, "--epochs", 120, "--no-augmentation")
+    rows[1]["records"][0] = wrong = toy.record("left", person="Mara", firm="Tarn")
+    toy.write_jsonl(data, rows)
+    command = ["evaluate", "--model", model, "--data", data]
+    errors, predictions = tmp_path / "errors.jsonl", tmp_path / "predictions.jsonl"
+    for _ in range(2):  # an earlier report is replaced
+        scores = run(*command, "--errors", errors, "--predictions", predictions, "--record")
+    assert (scores["f1"], scores["best_match_f1"], list(scores["weakest_relations"])) == (0.9, 0.95, ["left"])
+    assert "| a.jsonl | 90.0 | 90.0 | 90.0 |" in (model / "README.md").read_text()
+    report = json.loads(errors.read_text())
+    assert report["row"] == 2 and hf_rtf.record_f1([report["missed"]], [[wrong]])["f1"] == 1
+    assert [a["text"] for a in report["spurious"][0]["arguments"]] == ["Mara", "Brixo"]
+    assert json.loads(predictions.read_text().splitlines()[0])[1]["arguments"][0]["span"] == [8, 12]
+    assert run(*command, "--ignore-role", "firm")["f1"] == 1
+    assert "needs the offsets" in run(*command, "--match", "span", status=1)
 
 
 def test_the_papers_preset(run, bert, data, tmp_path):
@@ -141,9 +167,20 @@ def test_a_model_is_replaced_only_when_asked(run, bert, data, tmp_path):
     assert config.rename_rate == config.swap_rate == config.join_rate == 0 and not config.tune_threshold
 
 
-def test_a_killed_run_resumes_to_the_same_weights(run, bert, tmp_path, caplog):
+def test_a_killed_run_resumes_to_the_same_weights(run, bert, architecture, tmp_path, caplog):
     data = toy.write_jsonl(tmp_path / "train.jsonl", toy.english_rows(50))
-    command = ["train", "--train", data, "--encoder", bert, "--epochs", 25, "--output"]  # checkpoints fall mid-epoch
+    command = [
+        "train",
+        "--train",
+        data,
+        "--encoder",
+        bert,
+        "--architecture",
+        architecture,
+        "--epochs",
+        25,
+        "--output",
+    ]  # checkpoints fall mid-epoch
     with subprocess.Popen([sys.executable, "-m", "hf_rtf", *map(str, command), tmp_path / "killed"]) as process:
         while process.poll() is None and not (tmp_path / "killed" / "checkpoint-36").exists():
             time.sleep(0.005)
@@ -155,9 +192,20 @@ def test_a_killed_run_resumes_to_the_same_weights(run, bert, tmp_path, caplog):
     torch.testing.assert_close(resumed, whole)
 
 
-def test_two_processes_train_and_evaluate(run, bert, data, tmp_path):
+def test_two_processes_train_and_evaluate(run, bert, architecture, data, tmp_path):
     dev = toy.write_jsonl(tmp_path / "dev.jsonl", toy.english_rows(37, seed=1))
-    options = ["--encoder", bert, "--output", tmp_path / "model", "--epochs", 50, "--learning-rate", 2e-3]
+    options = [
+        "--encoder",
+        bert,
+        "--architecture",
+        architecture,
+        "--output",
+        tmp_path / "model",
+        "--epochs",
+        50,
+        "--learning-rate",
+        2e-3,
+    ]
     summary = json.loads(toy.launch_two("-m", "hf_rtf", "train", "--train", data, "--dev", dev, *options))
     assert summary["steps"] == 50 * 2  # one process would take four steps an epoch
     command = ["evaluate", "--model", tmp_path / "model", "--data", dev]
@@ -178,6 +226,11 @@ def test_two_processes_train_and_evaluate(run, bert, data, tmp_path):
         ("train --train {data} --data-dir {tmp} --output {tmp}/m", "goes with --dataset"),
         ("train --train {data} --output {tmp}/m --epochs 0", "above 0"),
         ("train --train {data} --encoder {bert} --output {tmp}/m --swap-rate 50", "from 0 to 1"),
+        ("train --train {records} --encoder {bert} --architecture rtf --output {tmp}/m", "--architecture pointer"),
+        ("train --train {records} --encoder {bert} --no-convolution --output {tmp}/m", "RTF's"),
+        ("train --train {data} --model {trained} --architecture pointer --output {tmp}/m", "not of the architecture"),
+        ("evaluate --model {trained} --data {records}", "not a subject and an object"),
+        ("evaluate --model {trained} --data {data} --match span", "for pointer models"),
         ("train --dataset wiki --output {tmp}/m", "no benchmark called 'wiki'"),
         ("train --output {tmp}/m", "--train --dataset"),
         ("evaluate --model {tmp}/none --data {data}", "no model folder"),
@@ -187,11 +240,13 @@ def test_two_processes_train_and_evaluate(run, bert, data, tmp_path):
         ("evaluate --model {trained} --dataset nyt --data-dir {tmp}", "no test split"),
     ],
 )
-def test_a_mistake_is_one_clear_line(capsys, bert, trained, data, tmp_path, command, message):
+def test_a_mistake_is_one_clear_line(capsys, bert, trained_rtf, data, tmp_path, command, message):
     bad = toy.write_jsonl(tmp_path / "bad.jsonl", [{"text": "Ivo"}])
+    left = {"text": "Ivo left.", "records": [toy.record("left", person="Ivo")]}
+    paths = {"tmp": tmp_path, "data": data, "bad": bad, "records": toy.write_jsonl(tmp_path / "records.jsonl", [left])}
     capsys.readouterr()
     with pytest.raises(SystemExit) as stop:
-        sys.exit(main(command.format(tmp=tmp_path, data=data, bad=bad, bert=bert, trained=trained).split()))
+        sys.exit(main(command.format(**paths, bert=bert, trained=trained_rtf).split()))
     output = capsys.readouterr()
     assert stop.value.code and not output.out and "Traceback" not in output.err
     assert message in output.err.splitlines()[-1].partition("error: ")[2]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import hf_rtf
-from hf_rtf.data import reading
+from hf_rtf.data import files
 
 from .. import toy
 
@@ -198,7 +198,7 @@ def test_a_bad_file_is_refused(read, name, content, cause):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
     with pytest.raises(ValueError, match="larger than the limit"):
         read(JSONL)
 

@@ -77,7 +77,7 @@ def test_a_push_leaves_a_complete_repository_and_nothing_private(hub, route, tra
     assert "triple-extraction" in card.data.tags
     assert card.data.license == ("mit" if route == "trainer" else None)
     assert f'model="test/{route}"' in card.text
-    assert json.dumps(toy.RELATIONS) in card.text
+    assert all(f'"{name}"' in card.text for name in toy.RELATIONS)
     assert "| dev | 100.0 | 100.0 | 100.0 |" in card.text
 
 
@@ -98,8 +98,8 @@ def test_a_new_process_loads_it_with_or_without_the_package(hub, pipe, tmp_path,
         assert toy.located(triples) == toy.located(pipe(TEXT)) != []
 
 
-def test_saving_again_rewrites_only_our_section_of_the_card(trained, tmp_path):
-    model = transformers.AutoModel.from_pretrained(trained)
+def test_saving_again_rewrites_only_our_section_of_the_card(trained_rtf, tmp_path):
+    model = transformers.AutoModel.from_pretrained(trained_rtf)
     model.save_pretrained(tmp_path)
     readme = tmp_path / "README.md"
     readme.write_text(readme.read_text() + "\nMy own words.")

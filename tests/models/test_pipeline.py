@@ -14,14 +14,14 @@ TEXT, FACT = "Ivo founded Quell.", ("Ivo", "founded", "Quell")
 
 
 def assert_located(text, triples):
-    for triple in triples:
+    for triple in toy.as_triples(triples):
         for side in ("subject", "object"):
             start, end = triple[f"{side}_span"]
             assert text[start:end] == triple[side] != ""
 
 
-def test_the_output_is_plain_json_with_offsets_and_a_score(pipe):
-    (triple,) = result = pipe("  Ivo founded\tQuell.")
+def test_the_output_is_plain_json_with_offsets_and_a_score(trained_rtf):
+    (triple,) = result = toy.extractor(str(trained_rtf))("  Ivo founded\tQuell.")
     assert 0.5 < triple["score"] <= 1
     assert triple == {
         "subject": "Ivo",

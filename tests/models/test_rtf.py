@@ -1,17 +1,13 @@
-import json
-from pathlib import Path
-
 import pytest
 import torch
-import transformers
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
-import hf_rtf
 from hf_rtf.models.modeling_rtf import ENTITY_SLACK, MAX_TAGS
 from hf_rtf.models.regions import tag_regions
 
 from .. import toy
+from ..toy import batch_of
 from .dense import algorithm_1, dense_logits, dense_tags
 
 VARIANTS = [
@@ -22,11 +18,6 @@ VARIANTS = [
     {"exclusive_tags": True, "use_entity_check": False, "max_distance": 0, "product_heads": 0, "use_cell_veto": False},
     {"unit": "piece", "max_distance": 3},
 ]
-
-
-def batch_of(model, rows):
-    windows = hf_rtf.prepare_splits(model, train=rows)["train"].to_list()
-    return windows, hf_rtf.ExtractionCollator(model.tokenizer)(windows)
 
 
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
@@ -92,65 +83,6 @@ def test_inference_makes_no_tensor_of_length_by_length_by_relations(bert, residu
     assert 120 * 120 < max(sizes) < 120 * 120 * 500 / 4
 
 
-FAMILIES = ["bert", "distilbert", "roberta", "modernbert", "albert", "deberta-v2", "electra", "mpnet"]
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_padding_changes_nothing_on_a_freshly_built_model(encoders, family):
-    model = toy.noisy_model(encoders(family))
-    texts = [
-        "Ivo and Mara founded Quell and Brixo.",
-        "Ana de la Roca and Mara founded North Fen Mills and Brixo in the long grey rain.",
-    ]
-    pipe = toy.extractor(model)
-    alone = [pipe(text) for text in texts]
-    assert all(alone)
-    for together in (pipe(texts), pipe(texts[::-1])[::-1]):
-        for got, expected in zip(together, alone, strict=True):
-            assert toy.located(got) == toy.located(expected)
-            assert [t["score"] for t in got] == pytest.approx([t["score"] for t in expected], abs=1e-4)
-
-
-def test_a_windows_loss_does_not_depend_on_its_batch_mates(bert):
-    model = toy.noisy_model(bert, loss_cells=5)
-    windows, batch = batch_of(model, toy.english_rows(10))
-    alone = [model(**hf_rtf.ExtractionCollator(model.tokenizer)([window])).loss.item() for window in windows]
-    assert model(**batch).loss.item() == pytest.approx(sum(alone) / len(alone), rel=1e-4)
-
-
-def test_a_batch_without_triples_has_a_finite_loss(bert):
-    model = toy.new_model(bert).train()
-    windows, batch = batch_of(model, [{"text": "rain fell.", "triples": []}, {"text": "", "triples": []}])
-    assert len(windows) == 2
-    assert 0 < model(**batch).loss.item() < 10
-
-
-def test_from_encoder_keeps_the_pretrained_weights_and_starts_silent(encoder):
-    model = toy.new_model(encoder)
-    pretrained = transformers.AutoModel.from_pretrained(encoder).state_dict()
-    assert all(torch.equal(weight, pretrained[name]) for name, weight in model.encoder.state_dict().items())
-    assert model.config.encoder_config.hidden_size == 48
-    assert toy.extractor(model)("Ivo founded Quell.") == []
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_saving_and_loading_changes_nothing(encoders, family, tmp_path):
-    model = toy.noisy_model(encoders(family))
-    model.save_pretrained(tmp_path)
-    loaded, info = transformers.AutoModel.from_pretrained(tmp_path, output_loading_info=True)
-    assert type(loaded) is hf_rtf.RTFForTripleExtraction
-    assert not any(info.values())
-    text = "Ivo and Mara founded Quell and Brixo."
-    assert toy.extractor(loaded)(text) == toy.extractor(model)(text) != []
-
-
-def test_no_local_path_is_saved(bert, tmp_path):
-    toy.new_model(bert).save_pretrained(tmp_path / "first")
-    transformers.AutoModel.from_pretrained(tmp_path / "first").save_pretrained(tmp_path / "second")
-    for path in (tmp_path / "second").iterdir():
-        assert str(tmp_path.parent).encode() not in path.read_bytes(), path.name
-
-
 @pytest.mark.parametrize("residual", [True, False])
 def test_added_relations_leave_the_old_ones_as_they_were(bert, residual, tmp_path):
     model = toy.noisy_model(bert, use_relation_residual=residual)
@@ -179,29 +111,3 @@ def test_added_relations_leave_the_old_ones_as_they_were(bert, residual, tmp_pat
 def test_bad_settings_are_refused(bert, settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         toy.new_model(bert, **settings)
-
-
-def test_a_left_to_right_model_is_refused(tmp_path):
-    transformers.GPT2Model(transformers.GPT2Config(n_layer=1, n_embd=8, n_head=1, vocab_size=8)).save_pretrained(
-        tmp_path
-    )
-    with pytest.raises(ValueError, match="not a bidirectional encoder"):
-        toy.new_model(tmp_path)
-
-
-@pytest.mark.parametrize("name", ["rtf-v1", "rtf-v2"])
-def test_a_released_checkpoint_opens_whole_and_again_once_saved(name, tmp_path):
-    released = Path(__file__).parent / "checkpoints" / name
-    for folder in (released, tmp_path):
-        model, info = transformers.AutoModel.from_pretrained(folder, output_loading_info=True)
-        assert not any(info.values())
-        for text, expected in json.loads((released / "expected.json").read_text()).items():
-            assert toy.extractor(model)(text) == [t | {"score": pytest.approx(t["score"], abs=1e-4)} for t in expected]
-        model.save_pretrained(tmp_path)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_gives_the_cpus_triples(trained):
-    texts = [row["text"] for row in toy.english_rows(50, seed=5)]
-    on_cpu, on_gpu = (toy.extractor(str(trained), device=device)(texts) for device in ("cpu", "cuda"))
-    assert list(map(toy.located, on_gpu)) == list(map(toy.located, on_cpu))

@@ -115,6 +115,20 @@ def test_a_long_text_is_labelled_in_windows_of_linear_total_size(model, caplog):
         perfect_scores(model, long.select(range(10)))
 
 
+def test_names_are_varied_unless_the_data_is_rich_in_them(bert):
+    def rates(count, names, **settings):
+        model = toy.new_model(bert, **settings)
+        rows = [
+            {"text": f"N{i % names} runs Tarn.", "triples": [[f"N{i % names}", "runs", "Tarn"]]} for i in range(count)
+        ]
+        hf_rtf.prepare_splits(model, train=rows)
+        return model.config.rename_rate, model.config.swap_rate
+
+    assert rates(400, 200) == rates(100, 100) == (0.3, 0.1)
+    assert rates(400, 400) == (0, 0)
+    assert rates(400, 400, rename_rate=0.5) == (0.5, 0)
+
+
 def test_an_unknown_relation_is_an_early_error_in_train_and_a_miss_in_dev(model):
     rows = [{"text": "Ivo left Velm.", "triples": [["Ivo", relation, "Velm"]]} for relation in ("r", "0")]
     with pytest.raises(ValueError, match=r"train row 2 has the relation '0'.*add_relations"):

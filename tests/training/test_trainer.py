@@ -21,15 +21,15 @@ def stock_trainer(model, splits, folder, **arguments):
     )
 
 
-def test_each_encoder_learns_from_spaced_punctuation_and_reads_plain_text(encoder, tmp_path):
+def test_each_encoder_learns_from_spaced_punctuation_and_reads_plain_text(encoder, architecture, tmp_path):
     rows = toy.english_rows(24)
-    model = toy.new_model(encoder, **NO_AUGMENTATION)
+    model = toy.new_model(encoder, architecture=architecture, **NO_AUGMENTATION)
     toy.fit(model, [row | {"text": row["text"].replace(".", " .").replace(",", " ,")} for row in rows], tmp_path)
     assert toy.f1(model, rows) == 1
 
 
-def test_chinese(bert, tmp_path):
-    model = toy.new_model(bert, relations=["创办"])
+def test_chinese(bert, architecture, tmp_path):
+    model = toy.new_model(bert, architecture=architecture, relations=["创办"])
     toy.fit(model, toy.chinese_rows(), tmp_path)
     assert toy.f1(model, toy.chinese_rows()) == 1
     assert toy.located(toy.extractor(model)("林舟创办了青禾科技。唐雨创办了远山。")) == [
@@ -38,29 +38,29 @@ def test_chinese(bert, tmp_path):
     ]
 
 
-def test_entities_that_end_inside_a_word(bert, tmp_path):
+def test_entities_that_end_inside_a_word(bert, architecture, tmp_path):
     rows = [
         {"text": f"{firm}s {name}.", "triples": [[name, "runs", firm]]} for firm in toy.FIRMS for name in toy.PEOPLE
     ]
-    model = toy.new_model(bert)
+    model = toy.new_model(bert, architecture=architecture)
     toy.fit(model, rows, tmp_path)
     assert toy.f1(model, rows) == 1
 
 
-def test_facts_across_sentences(bert, tmp_path):
+def test_facts_across_sentences(bert, architecture, tmp_path):
     rows = [
         {"text": f"{name} lives in Dorn. Later he founded {firm}.", "triples": [[name, "founded", firm]]}
         for firm in toy.FIRMS
         for name in toy.PEOPLE
     ]
-    model = toy.new_model(bert)
+    model = toy.new_model(bert, architecture=architecture)
     toy.fit(model, rows, tmp_path)
     assert toy.f1(model, rows) == 1
     assert toy.extractor(model)(rows[0]["text"], window_sentences=1) != toy.extractor(model)(rows[0]["text"])
 
 
-def test_stock_trainer_best_model_reload_predict_and_pipeline_all_agree(bert, tmp_path):
-    model = toy.new_model(bert)
+def test_stock_trainer_best_model_reload_predict_and_pipeline_all_agree(bert, architecture, tmp_path):
+    model = toy.new_model(bert, architecture=architecture)
     dev, test = toy.english_rows(30, seed=1), toy.english_rows(30, seed=2)
     test.append({"text": " ".join(row["text"] for row in dev), "triples": [t for row in dev for t in row["triples"]]})
     splits = hf_rtf.prepare_splits(model, train=toy.english_rows(60), validation=dev, test=test)
@@ -131,8 +131,8 @@ def test_the_head_learns_faster_than_the_encoder(bert, tmp_path):
     ("shift", "settings", "texts", "expected"),
     [(0, {}, 200, 0.2), (4, {}, 200, 0.65), (0, {}, 50, 0.5), (0, {"tune_threshold": False}, 200, 0.5)],
 )
-def test_the_threshold_is_the_lowest_that_does_well_on_dev(trained, tmp_path, shift, settings, texts, expected):
-    model = transformers.AutoModel.from_pretrained(trained, **settings)
+def test_the_threshold_is_the_lowest_that_does_well_on_dev(trained_rtf, tmp_path, shift, settings, texts, expected):
+    model = transformers.AutoModel.from_pretrained(trained_rtf, **settings)
     model.shared.bias.data[0] -= 2 * shift  # too eager
     dev = toy.english_rows(texts, seed=3)
     toy.fit(model, dev[:8], tmp_path, steps=1, dev=dev, learning_rate=0.0)

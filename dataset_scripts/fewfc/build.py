@@ -1,0 +1,8 @@
+"""python dataset_scripts/fewfc/build.py OUTPUT [--data-dir DIR]"""
+
+from pathlib import Path
+
+from hf_rtf.data.export import export_benchmark
+
+if __name__ == "__main__":
+    export_benchmark("fewfc", Path(__file__).with_name("README.md"))
