@@ -69,7 +69,7 @@ def locate_records(
             "score": score,
             "arguments": [{"role": slots[slot][1], "text": text[a:b], "span": [a, b]} for a, b, slot in arguments],
         }
-        for arguments, score in sorted(kept)
+        for arguments, score in sorted(kept, key=lambda record: ([a[:2] for a in record[0]], record[0]))
     ]
 
 

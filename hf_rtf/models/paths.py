@@ -50,6 +50,7 @@ class Pointer(nn.Module):
         self.marks = nn.Embedding(2, size)  # the start state, and the end token
         self.entity, self.state = nn.Linear(size, size), nn.Linear(size, 2 * size)
         self.standing, self.role_taken = nn.Embedding(3 + _REACH, size), nn.Embedding(2, size)
+        self.norm = nn.LayerNorm(size)
         self.read = BiLSTM(size, size)
         self.score = nn.Linear(size, 1)
 
@@ -75,7 +76,7 @@ class Pointer(nn.Module):
         role_taken = ((slots[:, :, None] == slots[:, None]) & paths.taken[:, None]).any(-1)
         shift, scale = self.state(paths.state)[:, None].chunk(2, -1)
         inputs = vectors * (1 + scale) + shift + self.standing(standing) + self.role_taken(role_taken.long())
-        hidden = self.read(inputs, ends + 1)
+        hidden = self.read(self.norm(inputs), ends + 1)
         possible = (ahead > 0) & (places < (ends + (paths.last >= 0))[:, None])  # no record is empty
         return self.score(hidden)[..., 0].float().masked_fill(~possible, -torch.inf), hidden
 
