@@ -17,7 +17,11 @@ from .scoring.triples import triple_f1
 
 if TYPE_CHECKING:
     from .data.benchmarks import RecordBenchmark, TripleBenchmark, load_dataset
+    from .data.documents import read_documents
     from .data.reading import read_dataset
+    from .output.graph import knowledge_graph
+    from .output.graph_files import write_graph
+    from .output.page import show, show_table
     from .pdf.drawing import draw_tables
     from .pdf.extraction import extract_tables
     from .pdf.report import extract_statements, read_report
@@ -43,22 +47,31 @@ __all__ = [
     "draw_tables",
     "extract_statements",
     "extract_tables",
+    "knowledge_graph",
     "load_dataset",
     "parameter_groups",
     "prepare_splits",
     "read_dataset",
+    "read_documents",
     "read_report",
     "record_f1",
     "record_schema",
     "relation_names",
+    "show",
+    "show_table",
     "training_arguments",
     "triple_f1",
+    "write_graph",
 ]
 
 # Imported on first use, so that extraction alone loads none of datasets, evaluate and the pdf extra.
 _LAZY = {
     "data.benchmarks": ("RecordBenchmark", "TripleBenchmark", "load_dataset"),
+    "data.documents": ("read_documents",),
     "data.reading": ("read_dataset",),
+    "output.graph": ("knowledge_graph",),
+    "output.graph_files": ("write_graph",),
+    "output.page": ("show", "show_table"),
     "pdf.drawing": ("draw_tables",),
     "pdf.extraction": ("extract_tables",),
     "pdf.report": ("extract_statements", "read_report"),

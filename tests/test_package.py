@@ -4,7 +4,10 @@ from . import toy
 
 
 def test_importing_loads_neither_datasets_nor_evaluate():
-    assert toy.python("-c", "import sys, hf_rtf; print({'datasets', 'evaluate'} & set(sys.modules))") == "set()\n"
+    assert (
+        toy.python("-c", "import sys, hf_rtf; print({'datasets', 'evaluate', 'rdflib'} & set(sys.modules))")
+        == "set()\n"
+    )
 
 
 def test_every_public_name_exists():

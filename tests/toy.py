@@ -19,6 +19,7 @@ from hf_rtf.models.windows import WindowCutter
 from .models.dense import dense_logits
 
 ROOT = Path(__file__).parent.parent
+CHECKPOINTS = ROOT / "tests" / "models" / "checkpoints"
 PEOPLE = ["Ivo", "Mara", "Orla", "Tomas Reed", "Ana de la Roca", "Lena Voss"]
 FIRMS = ["Quell", "Brixo", "Tarn", "North Fen Mills", "Halden Works"]
 TOWNS = ["Dorn", "Velm", "Port Ansel"]

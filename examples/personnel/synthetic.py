@@ -70,7 +70,7 @@ def _values(rng):
         values["P"] = f"第{rng.choice('二三四五七八九')}届{'监' if '监事' in values['P'] else '董'}事会{values['P']}"
     short = "".join(rng.sample(FIRM_WORDS, 2)) + rng.choice(TRADES)
     date = f"{rng.randint(2010, 2024)}年{rng.randint(1, 12)}月{rng.randint(1, 28)}日"
-    heading = f"证券代码：{rng.randrange(700000):06}证券简称：{short}\n关于{values['P']}变动的公告\n"
+    heading = f"证券代码：{rng.randrange(700000):06}证券简称：{short}\n\n关于{values['P']}变动的公告\n\n"
     return values | {"N": values["P"], "F": rng.choice([f"{short}股份有限公司", "本公司"]), "T": date, "H": heading}
 
 

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import json
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -12,7 +13,7 @@ from typing import NoReturn
 import torch
 import transformers
 
-from . import evaluate, statements, tables, train
+from . import evaluate, extract, statements, tables, train
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,7 +24,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="hf-rtf", description="Turn text into facts.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, command in {"train": train, "evaluate": evaluate, "tables": tables, "statements": statements}.items():
+    for command in (extract, train, evaluate, tables, statements):
+        name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.add_argument("--verbose", action="store_true", help="log more, and show an error's traceback")
         subparser.set_defaults(run=command.run)
@@ -39,6 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with contextlib.redirect_stdout(sys.stderr):  # Trainer prints its log
             result = args.run(args)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (OSError, ValueError, ModuleNotFoundError) as error:
         if args.verbose:
             raise

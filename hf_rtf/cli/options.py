@@ -33,6 +33,13 @@ def check_data_source(args: argparse.Namespace) -> None:
         raise ValueError("--data-dir goes with --dataset.")
 
 
+def check_output(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() == ".pdf" or not path.parent.is_dir():
+        raise ValueError(f"--output cannot be {path}: it is a PDF, or its folder is missing.")
+    if (any(path.iterdir()) if path.is_dir() else path.is_file()) and not overwrite:
+        raise FileExistsError(f"{path} exists. Choose another --output, or pass --overwrite.")
+
+
 def existing(name: str) -> str:
     """A model's or encoder's name, unless it is plainly the path of a missing folder."""
     if not Path(name).exists() and (name.startswith(".") or Path(name).is_absolute()):

@@ -15,7 +15,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..output.spreadsheets import Worksheet, write_csv, write_xlsx
-from .options import positive
+from .options import check_output, positive
 
 Reader = Callable[[Path, str, bool], Any]  # given a file, its name in the output, and whether to show progress
 _FORMATS = ("json", "csv", "xlsx")
@@ -43,11 +43,7 @@ class Batch:
         if self.format == "xlsx" and not args.output:
             raise ValueError("xlsx needs --output FILE.xlsx.")
         if args.output:
-            if suffix == "pdf" or not args.output.parent.is_dir():
-                raise ValueError(f"--output cannot be {args.output}: it is a PDF, or its folder is missing.")
-            is_taken = any(args.output.iterdir()) if args.output.is_dir() else args.output.is_file()
-            if is_taken and not args.overwrite:
-                raise FileExistsError(f"{args.output} exists. Choose another --output, or pass --overwrite.")
+            check_output(args.output, args.overwrite)
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
         seen: Counter[str] = Counter()

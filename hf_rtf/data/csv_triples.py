@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,33 +16,36 @@ def csv_rows(content: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number, and a native row of its one triple; of none, if only its text is filled in."""
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     stream = io.StringIO(content, newline="")
-    header_line, delimiter, header = _find_header(stream)
+    header_line, delimiter, header = find_header(stream, _REQUIRED)
     has_spans = any(re.fullmatch("(subject|object)_(span|start)", name) for name in header)
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=not has_spans, strict=True)
     number = header_line + 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells) and _names(cells) != header:
+            if any(cell.strip() for cell in cells) and column_names(cells) != header:
                 yield number, _row(header, cells, has_spans)
             number = header_line + reader.line_num + 1
     except (csv.Error, ValueError) as error:
         raise ValueError(f"row {number}: {error}") from None
 
 
-def _names(cells: list[str]) -> list[str]:
+def column_names(cells: list[str], aliases: Mapping[str, str] = _ALIASES) -> list[str]:
     names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-    return [_ALIASES[name] if name in _ALIASES and _ALIASES[name] not in names else name for name in names]
+    return [aliases[name] if name in aliases and aliases[name] not in names else name for name in names]
 
 
-def _find_header(stream: io.StringIO) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(islice(stream, _HEADER_WITHIN), 1):
+def find_header(
+    lines: Iterable[str], required: Sequence[str], aliases: Mapping[str, str] = _ALIASES
+) -> tuple[int, str, list[str]]:
+    """Read up to the line that names the `required` columns, and give its number, its separator and its names."""
+    for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
         for delimiter in ",;\t|":
-            header = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-            if set(_REQUIRED) <= set(header):
-                if repeated := [name for name in _REQUIRED if header.count(name) > 1]:
+            header = column_names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []), aliases)
+            if set(required) <= set(header):
+                if repeated := [name for name in required if header.count(name) > 1]:
                     raise ValueError(f"row {number}: two columns are called {repeated[0]!r}")
                 return number, delimiter, header
-    raise ValueError(f"rows 1 to {_HEADER_WITHIN}: found no header with the columns {', '.join(_REQUIRED)}")
+    raise ValueError(f"rows 1 to {_HEADER_WITHIN}: found no header with the columns {', '.join(required)}")
 
 
 def _row(header: list[str], cells: list[str], has_spans: bool) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .fields import Row
 from .files import read_text
+from .prose import unwrapped
 
 CHANGES, STAYS = "人事变动", "继续担任"
 RESIGNATION, SUCCESSION = "离职", "继任"
@@ -15,7 +16,6 @@ FIELDS = {
     SUCCESSION: ("继任者姓名", "继任者性别", "继任者职务"),
 }
 _STAYS_ON = re.compile(r"[(（](?:仍然?|继续)(?:担任|任)?(?:公司)?(.+?)(?:的?职务)?[)）]$")
-_FULL_LINE = 24  # characters; a shorter line, such as a title, was not wrapped
 _SPACE_BY_HAN = re.compile(r"(?<=[^\x00-\x7f])[^\S\n]+|[^\S\n]+(?=[^\x00-\x7f])")
 
 
@@ -57,10 +57,7 @@ def announcement_text(path: Path) -> str:
     if path.suffix.lower() == ".pdf":
         from ..pdf.reading import page_texts
 
-        text = "\n".join(page_texts(path))
+        pages = list(page_texts(path))
     else:
-        text = read_text(path)
-    lines = (_SPACE_BY_HAN.sub("", line).strip() for line in text.splitlines())
-    lines = (line for line in lines if not re.fullmatch(r"[-–—\s]*(\d{1,3}(\s*/\s*\d+)?)?[-–—\s]*", line))
-    wrapped = (line if len(line) >= _FULL_LINE and line[-1] not in "。！？" else f"{line}\n" for line in lines)
-    return "".join(wrapped).strip()
+        pages = read_text(path).split("\f")
+    return _SPACE_BY_HAN.sub("", unwrapped(pages)[0])

@@ -154,13 +154,7 @@ class RTFForTripleExtraction(ExtractionModel):
         input_ids, unit_ids, attention_mask, labels, none_weights = self.augment(
             input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
-        units, real_units = self.encode_units(input_ids, attention_mask, unit_ids)
-        real = real_units[:, :, None] & real_units[:, None]  # [batch, units, units]
-        table = self._table(units, real)
-        if self.shared is None:
-            margins: Margins = PlainMargins(table, real, self.per_relation)
-        else:
-            margins = ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto)
+        table, real, margins = self._margins(input_ids, attention_mask, unit_ids)
         # Cell (i, j) also says whether the units i to j are an entity.
         entities = None if self.entity is None else self.entity(table)[..., 0].float()
         loss = None
@@ -179,6 +173,21 @@ class RTFForTripleExtraction(ExtractionModel):
                 functional.pad(scores, (0, missing)),
             )
         return RTFOutput(loss=loss, regions=regions, scores=scores)
+
+    def tag_scores(self, input_ids: Tensor, unit_ids: Tensor, attention_mask: Tensor | None = None) -> Tensor:
+        """Every score, [batch, units, units, relations, kinds]: for looking at, as extraction needs few of them."""
+        _, real, margins = self._margins(input_ids, attention_mask, unit_ids)
+        cells = torch.arange(real[0].numel(), device=real.device).expand(len(real), -1)
+        return margins.at(cells).sigmoid().unflatten(1, real.shape[1:])
+
+    def _margins(self, input_ids: Tensor, mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor, Margins]:
+        """The table, which of its cells are real [batch, units, units], and their margins."""
+        units, real_units = self.encode_units(input_ids, mask, unit_ids)
+        real = real_units[:, :, None] & real_units[:, None]
+        table = self._table(units, real)
+        if self.shared is None:
+            return table, real, PlainMargins(table, real, self.per_relation)
+        return table, real, ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto)
 
     def _table(self, units: Tensor, real: Tensor) -> Tensor:
         """[batch, units, units, table_size], with subjects along the rows."""

@@ -1,7 +1,7 @@
 """The "triple-extraction" pipeline: texts to windows, windows through the model, and its output to located facts."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, overload
 
 import torch
@@ -76,7 +76,7 @@ class TripleExtractionPipeline(Pipeline):
         cut, run, report = (a | b for a, b in zip(defaults, self._sanitize_parameters(**options), strict=True))
         results = (
             facts
-            for texts in _groups(inputs)
+            for texts in in_groups(_checked(inputs), _GROUP_CHARACTERS)
             for facts in self.postprocess(
                 self.forward(self.preprocess(texts, **cut), batch_size=batch_size, **run), **report
             )
@@ -131,16 +131,22 @@ def _is_iterable(value: Any) -> bool:
     return isinstance(value, Iterable) or (hasattr(value, "__getitem__") and hasattr(value, "__len__"))
 
 
-def _groups(texts: Iterable[Any]) -> Iterator[list[str]]:
-    group, size = [], 0
+def _checked(texts: Iterable[Any]) -> Iterator[str]:
     for position, text in enumerate(texts):
         if not isinstance(text, str):
             raise TypeError(f"Expected a text at position {position}, got {type(text).__name__}: {text!r:.60}")
-        group.append(text)
-        size += len(text) + 1
-        if size >= _GROUP_CHARACTERS:
+        yield text
+
+
+def in_groups(items: Iterable[Any], size: int, length: Callable[[Any], int] = len) -> Iterator[list[Any]]:
+    """Runs of `items`, each ending as soon as their lengths reach `size`."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        total += length(item) + 1
+        if total >= size:
             yield group
-            group, size = [], 0
+            group, total = [], 0
     if group:
         yield group
 

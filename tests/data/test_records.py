@@ -97,9 +97,7 @@ def personnel(tmp_path):
     (tmp_path / "labels.json").write_text(
         json.dumps({"甲.1": {"人事变动": [change]}, "乙": {"人事变动": []}}, indent=2)
     )
-    wrapped = (
-        "公告\r\n青禾科技股份有限公司董事会于 2020 年 3 月 2 日接到通知，林\r\n 1 / 2\r\n\r\n舟辞去总裁、总会计师。"
-    )
+    wrapped = "公告\r\n青禾科技股份有限公司董事会于 2020 年 3 月 2 日接到通知，林\r\n 1 / 2\r\n\f舟辞去总裁、总会计师。"
     (tmp_path / "甲.1.txt").write_text(wrapped, encoding="utf-8-sig")
     (tmp_path / "乙.TXT").write_text("无。", encoding="utf-8")
     return tmp_path / "labels.json"
@@ -107,7 +105,7 @@ def personnel(tmp_path):
 
 def test_the_personnel_json_with_its_texts(personnel):
     first, second = hf_rtf.read_dataset(personnel)
-    assert first["text"] == "公告\n青禾科技股份有限公司董事会于2020年3月2日接到通知，林舟辞去总裁、总会计师。"
+    assert first["text"] == "公告\n\n青禾科技股份有限公司董事会于2020年3月2日接到通知，林舟辞去总裁、总会计师。"
     posts = [("离职高管职务", "总裁"), ("离职高管职务", "总会计师"), ("继续担任", "董事"), ("继续担任", "顾问")]
     assert spelled(first) == [("离职", [("离职高管姓名", "林舟"), *posts]), ("继任", [("继任者姓名", "许默")])]
     assert second == {"text": "无。", "records": []}

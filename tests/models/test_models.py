@@ -2,7 +2,6 @@
 
 import json
 from functools import partial
-from pathlib import Path
 
 import pytest
 import torch
@@ -91,7 +90,7 @@ def test_a_left_to_right_model_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["rtf-v1", "rtf-v2", "pointer-v2"])
 def test_a_released_checkpoint_opens_whole_and_again_once_saved(name, tmp_path):
-    released = Path(__file__).parent / "checkpoints" / name
+    released = toy.CHECKPOINTS / name
     for folder in (released, tmp_path):
         model, info = transformers.AutoModel.from_pretrained(folder, output_loading_info=True)
         assert not any(info.values())
