@@ -43,7 +43,7 @@ def _overprinted(phrases: list[Phrase]) -> bool:
     """Whether some text is drawn into or over other text, so that only single characters can be put in order."""
     in_order = sorted(phrases, key=lambda phrase: (round(phrase.middle), phrase.left))
     return any(
-        abs(a.middle - b.middle) < 1 and min(a.right, b.right) - max(a.left, b.left) > 1.5
+        abs(a.middle - b.middle) < 1 and min(a.right, b.right) - max(a.left, b.left) > min(1.5, 0.15 * b.height)
         for a, b in pairwise(in_order)
     )
 

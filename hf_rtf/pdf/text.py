@@ -53,7 +53,8 @@ class Characters:
         left, top, right, bottom = self.boxes.T
         self.x, self.y = (left + right) / 2, (top + bottom) / 2
         height, gap = np.maximum((bottom - top)[1:], (bottom - top)[:-1]), left[1:] - right[:-1]
-        breaks = (np.abs(np.diff(self.y)) > height / 2) | (gap > PHRASE_GAP * height) | (np.diff(left) < -height / 4)
+        goes_back = (np.diff(left) < -height / 4) | (self.x[1:] < left[:-1] - height / 20)  # also by a narrow "."
+        breaks = (np.abs(np.diff(self.y)) > height / 2) | (gap > PHRASE_GAP * height) | goes_back
         self.breaks = breaks & ~(self.sideways[1:] & self.sideways[:-1] & (np.abs(np.diff(self.x)) < 2))
 
     def within(self, box: Sequence[float]) -> np.ndarray:

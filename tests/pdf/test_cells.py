@@ -154,6 +154,14 @@ def test_text_drawn_out_of_order_twice_or_sideways(pdf):
     assert rows(pdf)[0][0] == ["hello world again", "1.9", "Turned header"]
 
 
+@pytest.mark.parametrize("size", [5, 9])
+def test_a_point_drawn_after_the_digits_around_it(pdf, size):
+    pdf.table([["", "x"], ["a", "b"]]).canvas.addLiteral(
+        f"BT /F1 {size} Tf 70 {HEIGHT - 112} Td [(1)-230(9)780(.)] TJ ET"
+    )
+    assert rows(pdf)[0][0] == ["1.9", "x"]
+
+
 def test_a_wrapped_label_between_horizontal_rulings_is_one_row(pdf):
     wrapped = [*FRUIT, ["Quinces from the old\norchard", "5", "9.10"], ["Fig", "2", "1.00"]]
     assert rows(pdf.table(wrapped, across=[0, 1, -1], down=NONE))[0][4:] == [
