@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _PAGE_NUMBER = re.compile(r"[-–—\s]*(?i:page\s*|第\s*)?\d{1,3}(\s*(/|of)\s*\d+)?\s*页?[-–—\s]*")
+_FORM_LINE = re.compile(r"([^：，。；]+：){2,}[^：，。；]+")  # labels and values, which may fill a line by chance
 _HYPHENS = "\x02\ufffe\xad"  # as a PDF marks one that only divides a word
 _FULL, _LEAST_FULL = 0.7, 30  # a wrapped line has this share of a long line's width, and this many columns
 
@@ -36,7 +37,7 @@ def _without_number(lines: list[str]) -> list[str]:
 
 def _joint(before: str, line: str, full: float) -> str:
     goes_on = line[0].islower() or width_of(before) >= full or before.endswith((",", "，", "、"))
-    if not before or not goes_on:
+    if not before or not goes_on or _FORM_LINE.fullmatch(before):
         return "\n\n"
     return "" if before[-1] in f"{_HYPHENS}-" or width_of(before[-1] + line[0]) > 2 else " "
 

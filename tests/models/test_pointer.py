@@ -122,6 +122,7 @@ def pointer():
             paths = paths.extended(torch.tensor([0]), torch.tensor([step]), pointer._step(alone, paths)[1])
         return pointer._step(alone, paths)[0][0]
 
+    pointer.score.bias.data -= logits(0, ())[:-1].mean().item()  # so that about half of the steps pass
     return pointer, pointer.sequences(vectors, entities, sequence, place), logits
 
 
@@ -138,7 +139,7 @@ def test_the_loss_is_the_cross_entropy_at_each_node_of_the_trie(pointer):
     torch.testing.assert_close(pointer.loss(sequences, torch.tensor([0, 0, 0]), places), expected)
 
 
-@pytest.mark.parametrize("threshold", [0.1, 0.2])
+@pytest.mark.parametrize("threshold", [0.3, 0.5])
 @torch.no_grad()
 def test_paths_that_advance_together_end_as_they_would_alone(pointer, threshold):
     pointer, sequences, logits = pointer
