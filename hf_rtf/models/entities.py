@@ -8,6 +8,7 @@ end, and each tag is its own yes or no, with O as none of them. So spans of one 
 import torch
 from torch import Tensor, nn
 
+from .logits import top_above
 from .recurrent import run_lstm
 
 BEGIN, INSIDE, END = TAGS = range(3)
@@ -33,19 +34,15 @@ def best_entities(logits: Tensor, cut: float) -> tuple[Tensor, Tensor]:
     """
     _, units, slots, _ = logits.shape
     window = torch.arange(len(logits), device=logits.device)[:, None]
-    begin, index = _best(logits[..., BEGIN].flatten(1), cut)
+    begin, index = top_above(logits[..., BEGIN].flatten(1), cut, MAX_ENTITIES)
     first, slot = index // slots, index % slots
     of_slot = logits[window, :, slot]  # [batch, beginnings, units, tags]
     steps = torch.arange(units, device=logits.device) - first[..., None]
     inside = of_slot[..., INSIDE].masked_fill(steps <= 0, torch.inf).cummin(-1).values
     weakest = inside.minimum(of_slot[..., END]).minimum(begin[..., None]).masked_fill(steps < 0, -torch.inf)
-    scores, index = _best(weakest.flatten(1), cut)
+    scores, index = top_above(weakest.flatten(1), cut, MAX_ENTITIES)
     start, last = index // units, index % units
     return torch.stack([window.expand_as(last), slot.gather(1, start), first.gather(1, start), last], -1), scores
-
-
-def _best(values: Tensor, cut: float) -> torch.return_types.topk:
-    return values.topk(int((values > cut).sum(1).max().clamp(1, MAX_ENTITIES)))
 
 
 def occurrence_index(keys: Tensor) -> Tensor:

@@ -12,7 +12,6 @@ import torch
 from huggingface_hub import HfApi
 from huggingface_hub.errors import EntryNotFoundError, RevisionNotFoundError
 from torch import Tensor
-from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import cached_file
 
@@ -22,10 +21,6 @@ from .model_card import updated_card
 from .pipeline_extraction import TripleExtractionPipeline
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
-
-
-def binary_loss(logits: Tensor, gold: Tensor, gold_weight: float = 1.0, none_weight: Tensor | float = 1.0) -> Tensor:
-    return (functional.softplus(torch.where(gold, -logits, logits)) * torch.where(gold, gold_weight, none_weight)).sum()
 
 
 class ExtractionModel(PreTrainedModel):

@@ -17,7 +17,8 @@ from transformers.utils import ModelOutput
 from .configuration_pointer import PointerConfig, checked_schema
 from .entities import TAGS, EntityEncoder, best_entities, occurrence_index, tag_entities
 from .locating import argument_key, locate_records
-from .modeling_base import ExtractionModel, binary_loss
+from .logits import binary_loss
+from .modeling_base import ExtractionModel
 from .paths import Pointer, Sequences
 from .recurrent import BiLSTM
 from .windows import PADDING

@@ -17,8 +17,9 @@ from transformers.utils import ModelOutput
 
 from .configuration_rtf import RTFConfig
 from .locating import locate_triples
+from .logits import binary_loss, top_above
 from .margins import Margins, PlainMargins, ResidualMargins
-from .modeling_base import ExtractionModel, binary_loss
+from .modeling_base import ExtractionModel
 from .regions import KINDS, decode_tags, tag_entities, tag_regions
 from .windows import PADDING
 
@@ -229,11 +230,11 @@ class RTFForTripleExtraction(ExtractionModel):
         # Corners pair up at the model's own threshold, so that a stricter one only removes triples.
         lowest = min(threshold, self.config.threshold)
         cut = math.log(lowest / (1 - lowest))
-        cells = _best(margins.bound, cut).indices
+        cells = top_above(margins.bound, cut, MAX_TAGS).indices
         scores = margins.at(cells)
         if self.config.exclusive_tags:
             scores = scores.masked_fill(scores < scores.amax(-1, keepdim=True), -torch.inf)
-        best, index = _best(scores.flatten(1), cut)
+        best, index = top_above(scores.flatten(1), cut, MAX_TAGS)
         slot, relation, kind = torch.unravel_index(index, scores.shape[1:])
         cell = cells.gather(1, slot)
         tags = torch.stack([relation, cell // margins.side, cell % margins.side, kind], -1)
@@ -248,8 +249,3 @@ def _append_outputs(layer: nn.Linear, bias: Tensor) -> None:
     layer.weight = nn.Parameter(functional.pad(layer.weight.detach(), (0, 0, 0, len(bias))))
     layer.bias = nn.Parameter(torch.cat([layer.bias.detach(), bias.to(layer.bias)]))
     layer.out_features += len(bias)
-
-
-def _best(values: Tensor, cut: float) -> torch.return_types.topk:
-    """The top of each row, wide enough to hold every row's values above `cut`, up to MAX_TAGS of them."""
-    return values.topk(int((values > cut).sum(1).max().clamp(1, MAX_TAGS)))

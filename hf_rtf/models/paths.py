@@ -9,9 +9,9 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from .entities import occurrence_index
+from .logits import binary_loss
 from .recurrent import BiLSTM
 
 MAX_PATHS = 64  # alive in a window at one step; past that, the best are kept
@@ -90,7 +90,7 @@ class Pointer(nn.Module):
             logits, hidden = self._step(sequences, paths)
             gold = torch.zeros_like(logits, dtype=torch.bool)
             gold[path, places[:, step]] = True
-            total = total + functional.softplus(torch.where(gold, -logits, logits)).sum()
+            total = total + binary_loss(logits, gold)
             goes_on = places[:, step] < sequences.ends[paths.sequence[path]]
             if not goes_on.any():
                 break
