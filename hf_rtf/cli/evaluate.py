@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from accelerate import PartialState
 
+from ..data.fields import scorable
 from ..data.records import records_of, triples_of
 from ..models.configuration_pointer import PointerConfig
 from ..scoring.diagnosis import TrainingFacts, errors, weakest_relations
@@ -51,7 +52,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     model = load_model(args.model, dtype=_DTYPES[args.precision])
     judge = _record_judge if isinstance(model.config, PointerConfig) else _triple_judge
     judged = judge(args, rows, train)
-    scores, reports, lines = judged(predict_all(model, [row["text"] for row in rows], threshold=args.threshold))
+    predictions = predict_all(model, [row["text"] for row in rows], threshold=args.threshold)
+    scores, reports, lines = judged(list(map(scorable, rows, predictions)))
 
     if args.record:
         record_scores(args.model, name, scores)
@@ -68,7 +70,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 def _triple_judge(args: argparse.Namespace, rows: list[Any], train: Any) -> _Judge:
     if args.match == "span" or args.ignore_role:
         raise ValueError("--match span and --ignore-role are for pointer models.")
-    references = list(map(triples_of, rows))
+    references = [scorable(row, triples_of(row)) for row in rows]
     training = TrainingFacts(map(triples_of, train), args.match) if train else None
 
     def judged(predictions: list[Any]) -> _Judged:
@@ -84,7 +86,7 @@ def _triple_judge(args: argparse.Namespace, rows: list[Any], train: Any) -> _Jud
 def _record_judge(args: argparse.Namespace, rows: list[Any], _: Any) -> _Judge:
     if args.match == "partial" or args.train:
         raise ValueError("--match partial and --train are for RTF models.")
-    references = list(map(records_of, rows))
+    references = [scorable(row, records_of(row)) for row in rows]
     record_f1(references, references, args.match)  # gold that lacks its spans fails here, before the model runs
 
     def judged(predictions: list[Any]) -> _Judged:

@@ -73,11 +73,11 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         relations = builder(args.dataset, data_dir=args.data_dir).relations()
     else:
         rows, relations = {"train": read_rows(args.train, numbered=True)}, []
-    set_seed(args.seed)
-    model = _starting_model(args, rows["train"], relations)
     if args.dev:
         rows["validation"] = read_rows(args.dev)
-    elif "validation" not in rows:
+    set_seed(args.seed)
+    model = _starting_model(args, rows["train"], relations)
+    if "validation" not in rows:
         rows = hold_out(rows["train"], args.seed)
 
     given = {name: vars(args)[option] for option, name in _TRAINING_ARGUMENTS.items() if vars(args)[option] is not None}

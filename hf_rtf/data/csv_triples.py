@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+from .fields import COMPLETE_FOR
+
 _REQUIRED = ("text", "subject", "relation", "object")
 _ALIASES = {"sentence": "text", "head": "subject", "predicate": "relation", "tail": "object"}
 _HEADER_WITHIN = 50  # lines
@@ -57,9 +59,10 @@ def _row(header: list[str], cells: list[str], has_spans: bool) -> dict[str, Any]
     if not values["text"].strip():
         raise ValueError("the text is empty; repeat it on the row of each of its triples")
     text = values["text"] if has_spans else values["text"].strip()
+    row = {"text": text, COMPLETE_FOR: list(filter(str.strip, values.get(COMPLETE_FOR, "").split(";"))) or None}
     if not any(values[name].strip() for name in _REQUIRED[1:]):
-        return {"text": text, "triples": []}
-    return {"text": text, "triples": [values | {f"{side}_span": _span(values, side) for side in ("subject", "object")}]}
+        return row | {"triples": []}
+    return row | {"triples": [values | {f"{side}_span": _span(values, side) for side in ("subject", "object")}]}
 
 
 def _span(values: dict[str, str], side: str) -> list[int] | None:

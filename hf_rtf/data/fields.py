@@ -1,9 +1,20 @@
 """Checks on the fields of a labelled row, for triples and records alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 Row = dict[str, Any]
+COMPLETE_FOR = "complete_for"  # an optional key: the only relations or types of which a row labels every fact
+
+
+def is_complete(row: Row, relation: str) -> bool:
+    """Whether a fact of this relation or record type is false if the row does not label it."""
+    return row.get(COMPLETE_FOR) is None or relation in row[COMPLETE_FOR]
+
+
+def scorable(row: Row, facts: Iterable[Row]) -> list[Row]:
+    """Those triples or records of a row's text that its labels can judge."""
+    return [fact for fact in facts if is_complete(row, fact["relation"] if "relation" in fact else fact["type"])]
 
 
 def lower_keys(mapping: Mapping[str, Any]) -> Row:

@@ -10,7 +10,7 @@ from typing import Any
 from datasets import Dataset, Features, List, Value
 
 from .csv_triples import csv_rows
-from .fields import Row
+from .fields import COMPLETE_FOR, Row
 from .files import json_rows, read_text
 from .personnel import is_personnel_file, personnel_rows
 from .records import with_records
@@ -37,7 +37,10 @@ def read_dataset(path: str | os.PathLike[str], texts: str | os.PathLike[str] | N
     CCKS personnel file labels, if they are not beside it.
     """
     rows = read_rows(path, texts=texts)
-    return Dataset.from_list(rows, features=RECORD_FEATURES if "records" in rows[0] else TRIPLE_FEATURES)
+    features = RECORD_FEATURES if "records" in rows[0] else TRIPLE_FEATURES
+    if any(COMPLETE_FOR in row for row in rows):
+        features = Features({**features, COMPLETE_FOR: List(_STRING)})
+    return Dataset.from_dict({name: [row.get(name) for row in rows] for name in features}, features=features)
 
 
 def read_rows(
@@ -63,6 +66,8 @@ def read_rows(
                 joined.setdefault(ROW_NUMBER, number)
             if joined is not row:
                 joined["triples"] += row["triples"]
+                if COMPLETE_FOR in row:
+                    joined[COMPLETE_FOR] = list(dict.fromkeys([*joined.get(COMPLETE_FOR, ()), *row[COMPLETE_FOR]]))
     except ValueError as error:
         raise ValueError(f"{path}, {error}") from None
     if not rows:

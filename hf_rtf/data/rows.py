@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, product
 from typing import Any
 
-from .fields import Row, checked_span, checked_text, listed_entity, lower_keys
+from .fields import COMPLETE_FOR, Row, checked_span, checked_text, listed_entity, lower_keys
 from .records import RECORD_LAYOUTS, checked_record, records_of
 
 ROW_NUMBER = "_row"  # an optional key: where the row stands in its file, for messages
@@ -22,10 +22,18 @@ def parse_row(raw: Any) -> Row:
             f"no 'triples' or 'records' among the fields {list(raw)}; a text without facts has \"triples\": []"
         )
     if key in RECORD_LAYOUTS or fields.get("records") is None:
-        return _parse_layout(fields, key)
+        return _parse_layout(fields, key) | _completeness(fields)
     triples = [] if fields[key] is None else records_of(_parse_layout(fields, key))  # the row has both
     row = _parse_layout(fields, "records")
-    return row | {"records": triples + row["records"]}
+    return row | {"records": triples + row["records"]} | _completeness(fields)
+
+
+def _completeness(fields: Row) -> Row:
+    if (names := fields.get(COMPLETE_FOR)) is None:
+        return {}
+    if not isinstance(names, list | tuple):
+        raise ValueError(f"{COMPLETE_FOR!r} must be a list of relations or record types, not {names!r:.60}")
+    return {COMPLETE_FOR: [checked_text(f"a name in {COMPLETE_FOR!r}", name) for name in names]}
 
 
 def _parse_layout(fields: Row, key: str) -> Row:

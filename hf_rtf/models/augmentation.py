@@ -38,6 +38,7 @@ class Sample:
     labels: list[list[int]]
     fixed: Container[int] = ()  # the keys whose entities stay as they are
     none_weight: float = 1.0
+    windows: int = 1  # how many were joined to make it
 
     def slots(self) -> dict[Name, list[tuple[int, int]]]:
         """Each entity's (relation, side) pairs."""
@@ -74,10 +75,9 @@ class Augmenter:
         self.shape_ids = torch.tensor([numbers[shape] for shape in self.shapes])
         self.words = [piece for piece, shape in enumerate(self.shapes) if shape and shape[0]]
 
-    def __call__(
-        self, input_ids: Tensor, unit_ids: Tensor, labels: Tensor, embeddings: Tensor, fixed: Container[int]
-    ) -> dict[str, Tensor]:
-        """A padded batch to another, with `attention_mask` and `none_weights`. `embeddings` are the encoder's."""
+    def __call__(self, given: dict[str, Tensor], embeddings: Tensor, fixed: Container[int]) -> dict[str, Tensor]:
+        """A padded batch to another, which also has `none_weights`. `embeddings` are the encoder's."""
+        input_ids, unit_ids, labels = given["input_ids"], given["unit_ids"], given["labels"]
         rng, config = random.Random(int(torch.randint(1 << 62, ()))), self.config
         rows = zip(input_ids.tolist(), unit_ids.tolist(), labels.tolist(), strict=True)
         samples = [_sample(*row, fixed) for row in rows]
@@ -106,6 +106,7 @@ class Augmenter:
         )
         batch["labels"] = pad([sample.labels for sample in samples], PADDING, labels.shape[2:])
         batch["none_weights"] = torch.tensor([sample.none_weight for sample in samples])
+        batch["complete"] = torch.stack([rows.all(0) for rows in given["complete"].split([s.windows for s in samples])])
         return {name: tensor.to(input_ids.device) for name, tensor in batch.items()}
 
     def _scramble(self, sample: Sample, rng: random.Random) -> None:
@@ -200,8 +201,9 @@ def _join(samples: list[Sample], count: int, most_pieces: int) -> list[Sample]:
     joined: list[Sample] = []
     for i, sample in enumerate(samples):
         if i % count == 0 or len(joined[-1]) + len(sample) > most_pieces:
-            joined.append(Sample([], []))
+            joined.append(Sample([], [], windows=0))
         shift = len(joined[-1].units)
         joined[-1].labels += [[relation, *(edge + shift for edge in edges)] for relation, *edges in sample.labels]
         joined[-1].units += sample.units
+        joined[-1].windows += 1
     return joined

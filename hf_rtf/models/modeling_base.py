@@ -91,18 +91,20 @@ class ExtractionModel(PreTrainedModel):
     def augmenter(self) -> Augmenter:
         return Augmenter(self.tokenizer, self.config)
 
-    def augment(self, **batch: Any) -> Iterable[Any]:
+    def augment(self, complete: Tensor | None = None, **batch: Any) -> Iterable[Any]:
         """`input_ids`, `unit_ids`, `attention_mask` and `labels`: varied in training, else as they are.
 
-        Then each window's weight in the loss for what it does not label, [batch].
+        Then each window's weight in the loss for what it does not label [batch], and `complete` [batch, relations].
         """
-        config = self.config
+        config, ones = self.config, torch.ones(len(batch["input_ids"]), device=batch["input_ids"].device)
+        if complete is None:
+            complete = ones.bool()[:, None].expand(-1, len(config.relations))
         varies = config.rename_rate or config.swap_rate or config.join_rate
         if not (varies and self.training and batch["labels"] is not None and self.tokenizer is not None):
-            return [*batch.values(), torch.ones(len(batch["input_ids"]), device=batch["input_ids"].device)]
+            return [*batch.values(), ones, complete]
         embeddings = self.encoder.get_input_embeddings().weight
-        varied = self.augmenter(batch["input_ids"], batch["unit_ids"], batch["labels"], embeddings, self.fixed_labels())
-        return [varied[name] for name in (*batch, "none_weights")]
+        varied = self.augmenter(batch | {"complete": complete}, embeddings, self.fixed_labels())
+        return [varied[name] for name in (*batch, "none_weights", "complete")]
 
     def encode_units(self, input_ids: Tensor, attention_mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor]:
         """Equation 1: a vector for each unit [batch, units, hidden], and which units are real [batch, units]."""

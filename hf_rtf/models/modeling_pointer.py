@@ -98,11 +98,12 @@ class PointerForRelationExtraction(ExtractionModel):
         labels: Tensor | None = None,
         raw_labels: Tensor | None = None,
         threshold: float | None = None,
+        complete: Tensor | None = None,
     ) -> PointerOutput:
         """As RTF's, but `labels` are the gold arguments, [batch, count, 3], each record's in text order."""
         windows = len(input_ids)
-        input_ids, unit_ids, attention_mask, labels, none_weights = self.augment(
-            input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
+        input_ids, unit_ids, attention_mask, labels, none_weights, complete = self.augment(
+            complete, input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
         units, real = self.encode_units(input_ids, attention_mask, unit_ids)
         tokens = torch.cat([units, self.recurrent(units, real.sum(1)).to(units.dtype)], -1)
@@ -112,7 +113,10 @@ class PointerForRelationExtraction(ExtractionModel):
         logits = logits.masked_fill(~real[..., None, None], -torch.inf)  # [batch, units, slots, tags]
         loss = None
         if labels is not None:
-            loss = self._loss(tokens, logits, labels, none_weights) / windows
+            loss = (
+                self._loss(tokens, logits, labels, none_weights, complete[:, self._slot_types(complete.device)])
+                / windows
+            )
             if self.training:
                 return PointerOutput(loss=loss)
         arguments, scores = self._decode(tokens, logits, self.config.threshold if threshold is None else threshold)
@@ -120,9 +124,12 @@ class PointerForRelationExtraction(ExtractionModel):
         width = MAX_ARGUMENTS if labels is not None else int((arguments[..., 0] >= 0).sum(1).max())
         return PointerOutput(loss=loss, arguments=arguments[:, :width], scores=scores[:, :width])
 
+    def _slot_types(self, device: torch.device) -> Tensor:
+        return torch.tensor([i for i, roles in enumerate(self.config.schema.values()) for _ in roles], device=device)
+
     def _sequences(self, tokens: Tensor, entities: Tensor) -> tuple[Sequences, Tensor, Tensor]:
         """The sequences of `entities` [count, 4], which may repeat, and each one's sequence and place in it."""
-        types = torch.tensor([i for i, roles in enumerate(self.config.schema.values()) for _ in roles]).to(entities)
+        types = self._slot_types(entities.device)
         window, slot, first, last = entities.unbind(-1)
         keys = torch.stack([window * len(types) + types[slot], first, last, slot, window], -1)
         keys, inverse = keys.unique(dim=0, return_inverse=True)  # sorted
@@ -131,14 +138,15 @@ class PointerForRelationExtraction(ExtractionModel):
         sequences = self.pointer.sequences(self.entities(tokens, distinct, place), distinct, sequence, place)
         return sequences, sequence[inverse], place[inverse]
 
-    def _loss(self, tokens: Tensor, logits: Tensor, labels: Tensor, none_weights: Tensor) -> Tensor:
+    def _loss(self, tokens: Tensor, logits: Tensor, labels: Tensor, none_weights: Tensor, complete: Tensor) -> Tensor:
+        """`complete` is [batch, slots]."""
         window, row = (labels[..., 0] >= 0).nonzero(as_tuple=True)
         key, first, last = labels[window, row].unbind(-1)
         gold, opens = torch.stack([window, key // 2, first, last], -1), key % 2 == 1
         tags = tag_entities(gold, logits.shape)
-        loss = binary_loss(logits, tags, _GOLD_WEIGHT, none_weights[:, None, None, None])
+        loss = binary_loss(logits, tags, _GOLD_WEIGHT, (none_weights[:, None] * complete)[:, None, :, None])
 
-        found, scores = best_entities(logits.detach(), -_NONE_BIAS)
+        found, scores = best_entities(logits.detach().masked_fill(~complete[:, None, :, None], -torch.inf), -_NONE_BIAS)
         is_gold = (found[:, :, None, 1:] == torch.cat([labels[..., :1] // 2, labels[..., 1:]], -1)[:, None]).all(-1)
         false = ~is_gold.any(-1) & (scores > -_NONE_BIAS)
         false &= false.cumsum(1) <= _FALSE_ENTITIES
@@ -150,7 +158,8 @@ class PointerForRelationExtraction(ExtractionModel):
         places = sequences.ends[sequence[opens], None].repeat(1, int(step.max()) + 2 if len(gold) else 1)
         places[record, step] = place
         weight = 1.0 if len(gold) or false.any() else 0.0
-        return loss + weight * self.pointer.loss(sequences, sequence[opens], places.sort(1).values)
+        complete = complete[sequences.windows, sequences.slots[:, 0]]
+        return loss + weight * self.pointer.loss(sequences, sequence[opens], places.sort(1).values, complete)
 
     @torch.no_grad()
     def _decode(self, tokens: Tensor, logits: Tensor, threshold: float) -> tuple[Tensor, Tensor]:

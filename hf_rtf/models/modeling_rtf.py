@@ -143,6 +143,7 @@ class RTFForTripleExtraction(ExtractionModel):
         labels: Tensor | None = None,
         raw_labels: Tensor | None = None,
         threshold: float | None = None,
+        complete: Tensor | None = None,
     ) -> RTFOutput:
         """
         Args:
@@ -150,19 +151,21 @@ class RTFForTripleExtraction(ExtractionModel):
             labels: The gold regions, [batch, count, 5].
             raw_labels: Unused here; naming them makes Trainer hand them to `compute_metrics`.
             threshold: The lowest score to return, instead of the config's.
+            complete: Whether a window labels every fact of a relation, [batch, relations]. By default all do.
         """
         windows = len(input_ids)
-        input_ids, unit_ids, attention_mask, labels, none_weights = self.augment(
-            input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
+        input_ids, unit_ids, attention_mask, labels, none_weights, complete = self.augment(
+            complete, input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
         table, real, margins = self._margins(input_ids, attention_mask, unit_ids)
         # Cell (i, j) also says whether the units i to j are an entity.
         entities = None if self.entity is None else self.entity(table)[..., 0].float()
         loss = None
         if labels is not None:
-            loss = self._tag_loss(margins, labels, none_weights)
-            if entities is not None:
-                loss = loss + binary_loss(entities[real.triu()], tag_entities(labels, real.shape[1])[real.triu()])
+            loss = self._tag_loss(margins, labels, none_weights[:, None] * complete)
+            if entities is not None:  # the fewer relations a window is complete for, the more entities it leaves out
+                runs, weights = real.triu(), complete.float().mean(1)[:, None, None].expand_as(real)
+                loss = loss + binary_loss(entities[runs], tag_entities(labels, real.shape[1])[runs], 1.0, weights[runs])
             loss = loss / windows
             if self.training:
                 return RTFOutput(loss=loss)
@@ -203,7 +206,10 @@ class RTFForTripleExtraction(ExtractionModel):
         return table if self.convolution is None else self.convolution(table, real)
 
     def _tag_loss(self, margins: Margins, labels: Tensor, none_weights: Tensor) -> Tensor:
-        """Equation 6 over each window's gold cells and its hardest others, as a sum."""
+        """Equation 6 over each window's gold cells and its hardest others, as a sum.
+
+        `none_weights` is [batch, relations].
+        """
         relation, row, column, kind = tag_regions(labels).unbind(-1)
         window, tag = (relation >= 0).nonzero(as_tuple=True)
         relation, kind, cell = relation[window, tag], kind[window, tag], (row * margins.side + column)[window, tag]
@@ -217,7 +223,7 @@ class RTFForTripleExtraction(ExtractionModel):
         gold = torch.zeros_like(scores, dtype=torch.bool)
         gold[window, (cells[window] == cell[:, None]).int().argmax(1), relation, kind] = True
 
-        none_weights = none_weights[:, None, None, None]
+        none_weights = none_weights[:, None, :, None]
         if self.config.exclusive_tags:  # equation 5; None's margin is 0, and two gold tags share their cell
             share = gold / gold.sum(-1, keepdim=True).clamp(min=1)
             normaliser = functional.pad(scores, (1, 0)).logsumexp(-1, keepdim=True)

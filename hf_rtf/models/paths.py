@@ -80,17 +80,18 @@ class Pointer(nn.Module):
         possible = (ahead > 0) & (places < (ends + (paths.last >= 0))[:, None])  # no record is empty
         return self.score(hidden)[..., 0].float().masked_fill(~possible, -torch.inf), hidden
 
-    def loss(self, sequences: Sequences, sequence: Tensor, places: Tensor) -> Tensor:
+    def loss(self, sequences: Sequences, sequence: Tensor, places: Tensor, complete: Tensor) -> Tensor:
         """The binary cross-entropy at each node of the trie of gold paths, as a sum.
 
         A gold record is its `sequence` [records] and its `places` [records, steps], filled up with the end token's.
+        Other steps count as false only in the sequences that are `complete`.
         """
         paths, path, total = self._start(sequences), sequence, torch.zeros((), device=places.device)
         for step in range(places.shape[1]):
             logits, hidden = self._step(sequences, paths)
             gold = torch.zeros_like(logits, dtype=torch.bool)
             gold[path, places[:, step]] = True
-            total = total + binary_loss(logits, gold)
+            total = total + binary_loss(logits, gold, none_weight=complete[paths.sequence, None].float())
             goes_on = places[:, step] < sequences.ends[paths.sequence[path]]
             if not goes_on.any():
                 break

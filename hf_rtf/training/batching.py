@@ -24,6 +24,8 @@ class ExtractionCollator:
             [window[name] for window in windows] for name in ("input_ids", "unit_ids", "labels", "raw_labels")
         )
         inputs = model_inputs(input_ids, unit_ids, self.tokenizer.pad_token_id)
+        if "complete" in windows[0]:
+            inputs["complete"] = torch.stack([torch.as_tensor(window["complete"]) for window in windows])
         width = next((len(rows[0]) for rows in labels if len(rows)), REGION_WIDTH)
         return inputs | {"labels": pad(labels, PADDING, (width,)), "raw_labels": pad(raw_labels, PADDING)}
 

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from ..data.fields import Row
+from ..data.fields import COMPLETE_FOR, Row, is_complete, scorable
 from ..data.records import records_of
-from ..models.locating import locate_records, locate_triples
+from ..models.locating import argument_key, locate_records, locate_triples
 from ..models.windows import Window
 from ..scoring.records import record_f1
 from ..scoring.triples import triple_f1
@@ -28,8 +28,9 @@ def pack_gold(number: int, row: Row, windows: list[Window], slots: Mapping[tuple
     def slot(name: str, role: str) -> str:
         return str(slots.get((name, role), (name, role)))
 
-    gold = [[(slot(r["type"], a["role"]), a["text"]) for a in r["arguments"]] for r in records_of(row)]
-    content = [number, row["text"], [window.spans for window in windows], gold]
+    gold = [[(slot(r["type"], a["role"]), a["text"]) for a in r["arguments"]] for r in scorable(row, records_of(row))]
+    judged = [i for (name, _), i in slots.items() if is_complete(row, name)] if COMPLETE_FOR in row else None
+    content = [number, row["text"], [window.spans for window in windows], gold, judged]
     packed = json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode()
     key, share = hashlib.sha256(packed).digest()[:8], -(-len(packed) // len(windows))
     return [[*key, i, len(windows), *packed[i * share : (i + 1) * share]] for i in range(len(windows))]
@@ -47,17 +48,20 @@ def compute_metrics(output: Any) -> dict[str, float]:
         found = list(zip(window_rows[real].tolist(), window_scores[real].tolist(), strict=True))
         texts[bytes(raw[:8]), raw[9]][raw[8]] = bytes(raw[10:]), found
 
-    located, references = [], []
+    located, references, are_triples = [], [], rows.shape[-1] == REGION_WIDTH
     for (_, count), windows in texts.items():
         if len(windows) < count:
             raise ValueError("Some windows of a text are missing. Select rows before prepare_splits, not after.")
         shares, all_found = zip(*(windows[i] for i in range(count)), strict=True)
-        _, text, spans, gold = json.loads(b"".join(shares))
+        _, text, spans, gold, judged = json.loads(b"".join(shares))
+        if judged is not None:
+            keys = set(judged) if are_triples else {argument_key(slot, opens) for slot in judged for opens in (0, 1)}
+            all_found = tuple([scored for scored in found if scored[0][0] in keys] for found in all_found)
         located.append((text, spans, all_found) if spans[0] else (text, [], []))
         references.append(gold)
 
     names = [str(i) for i in range(rows[..., 0].max() + 1)]
-    if rows.shape[-1] == REGION_WIDTH:
+    if are_triples:
         triples = [[(subject, relation, object_) for (relation, subject), (_, object_) in gold] for gold in references]
         result = triple_f1([locate_triples(*found, relations=names) for found in located], triples)
     else:

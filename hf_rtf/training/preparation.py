@@ -8,7 +8,7 @@ from typing import Any
 from datasets import Dataset, DatasetDict, Features, List, Value
 
 from ..data.alignment import Placement, place_records
-from ..data.fields import Row
+from ..data.fields import COMPLETE_FOR, Row, is_complete
 from ..data.records import Record, records_of, triples_of
 from ..data.rows import ROW_NUMBER, parse_row
 from ..models.configuration_pointer import PointerConfig, checked_schema
@@ -51,6 +51,7 @@ def prepare_splits(model: Any, **splits: Iterable[Any]) -> DatasetDict:
     placed = {name: [place_records(row["text"], records_of(row)) for row in split] for name, split in rows.items()}
     if "train" in rows:
         _check_known(rows["train"], labeller, "record_schema" if is_pointer else "relation_names")
+        _check_negatives(rows["train"])
         settle(config, rows["train"], [fact[0] for row in placed["train"] for fact in row if fact])
         config.scores = None  # they are about to be out of date
     prepared = DatasetDict()
@@ -61,7 +62,8 @@ def prepare_splits(model: Any, **splits: Iterable[Any]) -> DatasetDict:
             _report(lost, sum(map(len, placed[name])), "record" if is_pointer else "triple")
         else:
             windows.sort(key=lambda window: -window["length"])  # less padding; `compute_metrics` ignores order
-        prepared[name] = Dataset.from_list(windows, features=_FEATURES)
+        features = Features(**_FEATURES, **{"complete": List(Value("bool"))} if "complete" in windows[0] else {})
+        prepared[name] = Dataset.from_list(windows, features=features)
     return prepared
 
 
@@ -78,7 +80,7 @@ def _parsed(rows: Iterable[Any], split: str) -> list[Row]:
 
 
 def _with_triples(row: Row) -> Row:
-    return {"text": row["text"], ROW_NUMBER: row[ROW_NUMBER], "triples": triples_of(row)}
+    return {key: value for key, value in row.items() if key != "records"} | {"triples": triples_of(row)}
 
 
 def _check_known(rows: list[Row], labeller: Labeller, lister: str) -> None:
@@ -93,12 +95,23 @@ def _check_known(rows: list[Row], labeller: Labeller, lister: str) -> None:
                 )
 
 
+def _check_negatives(rows: list[Row]) -> None:
+    """A relation that is nowhere false would be found everywhere."""
+    if all(COMPLETE_FOR in row for row in rows):
+        labelled = {record["type"] for row in rows for record in records_of(row)}
+        if lacking := labelled.difference(*(row[COMPLETE_FOR] for row in rows)):
+            raise ValueError(
+                f"No train row has {min(lacking)!r} in its {COMPLETE_FOR!r}, so nothing shows where that is false. "
+                "Name it in the rows that label all of its facts."
+            )
+
+
 def _labelled_windows(
     model: Any, labeller: Labeller, rows: list[Row], placed: list[list[list[Placement]]], lost: dict[str, list[str]]
 ) -> Iterator[dict[str, Any]]:
     """The windows of all rows. Adds each fact that they cannot teach to `lost`, under its cause."""
     cutter = WindowCutter(model.tokenizer, model.config)
-    cut = cutter([row["text"] for row in rows])
+    cut, is_partial = cutter([row["text"] for row in rows]), any(COMPLETE_FOR in row for row in rows)
     for index, (row, placements, windows) in enumerate(zip(rows, placed, cut, strict=True)):
         known = [fact for fact in zip(records_of(row), placements, strict=True) if labeller.knows(fact[0])]
         labels, causes = labeller(windows, known)
@@ -107,10 +120,11 @@ def _labelled_windows(
                 lost[cause.format(unit=model.config.unit)].append(f"row {row[ROW_NUMBER]} ({_spelled(record)})")
         if not windows:  # a text without words still has gold to be scored against
             windows, labels = [cutter.window([], [])], [labeller.rows(set())[0]]
+        complete = {"complete": [is_complete(row, name) for name in model.config.relations]} if is_partial else {}
         for window, of_window, gold in zip(
             windows, labels, pack_gold(index, row, windows, labeller.slots), strict=True
         ):
-            yield {
+            yield complete | {
                 "input_ids": window.input_ids,
                 "unit_ids": window.unit_ids,
                 "labels": of_window,

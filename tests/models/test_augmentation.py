@@ -16,7 +16,7 @@ def varied(model, rows, seed=0):
     del batch["raw_labels"]
     torch.manual_seed(seed)
     windows = []
-    for ids, mask, units, labels, _ in zip(*model.augment(**batch), strict=True):
+    for ids, mask, units, labels, *_ in zip(*model.augment(**batch), strict=True):
         assert (ids[mask == 0] == model.tokenizer.pad_token_id).all() and (units[mask == 0] < 0).all()
         words = [model.tokenizer.decode(ids[units == unit]).strip() for unit in range(units.max() + 1)]
         labels = [label for label in labels.tolist() if label[0] >= 0]

@@ -221,7 +221,7 @@ def test_augmentation_changes_names_and_leaves_triggers(encoders, kind):
     del batch["raw_labels"]
     varied = [
         tuple(model.tokenizer.decode(ids[(first <= units) & (units <= last)]) for _, first, last in labels)
-        for ids, _, units, labels, _ in zip(*model.augment(**batch), strict=True)
+        for ids, _, units, labels, *_ in zip(*model.augment(**batch), strict=True)
     ]
     assert [verb for _, verb in varied] == [verb for _, verb in cases]
     assert sum(old != new for old, new in zip(cases, varied, strict=True)) >= 4
