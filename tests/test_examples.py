@@ -1,6 +1,9 @@
 import json
 
+import torch
+
 import hf_rtf
+from examples.general import corpus
 from examples.personnel.extract import document
 from hf_rtf.data.personnel import FIELDS
 
@@ -81,3 +84,38 @@ def test_from_labelled_announcements_to_the_competitions_json(bert, command, tmp
         json.loads(toy.python(EXAMPLES / "personnel" / "extract.py", tmp_path / "model", tmp_path / "公告.txt"))
         == labels
     )
+
+
+def general_data(folder):
+    """The layout of the public sets, filled with toy sentences."""
+    properties = {"founded": "P112", "lives in": "P551", "based in": "P159", "runs": "P127"}
+    (folder / "wikidata_names.json").write_text(json.dumps({p: f"name of {p}" for p in corpus.PROPERTIES.split()}))
+    for seed, source in enumerate(("redocred", "knowledgenet", "fewrel", "core", "text2kgbench", "trex")):
+        lines = []
+        for number, row in enumerate(toy.english_rows(60, seed)):
+            text = f"Dorn Ivo Quell Tarn 1990: {row['text']}"
+            span = lambda name, text=text: [text.rindex(name), text.rindex(name) + len(name)]  # noqa: E731
+            triples = [{"s": span(s), "r": properties[r], "o": span(o), "evidence": True} for s, r, o in row["triples"]]
+            if source == "knowledgenet":
+                triples = [triple | {"r": "FOUNDED_BY"} for triple in triples if triple["r"] == "P112"]
+            kinds = [[0, 4, "LOC", 0], [5, 8, "PER", 1], [9, 14, "ORG", 2], [15, 19, "MISC", 3], [20, 24, "TIME", 4]]
+            extra = {"doc": f"{source} {number}", "entities": kinds, "annotated_for": ["FOUNDED_BY"]}
+            lines.append({"text": text, "triples": triples} | extra)
+        toy.write_jsonl(folder / f"{source}.jsonl", lines)
+    return folder
+
+
+def test_no_held_out_sentence_trains_the_general_model(tmp_path):
+    lines = [line for source in ("redocred", "knowledgenet") for line in corpus.read(general_data(tmp_path), source)]
+    held = {line["text"] for line in lines if corpus.split_of(line) != "train"}
+    assert held & {line["text"] for line in corpus.read(tmp_path, "fewrel")}
+    trained_on = {row["text"] for rows in corpus.Corpus(tmp_path).train.values() for row in rows}
+    assert trained_on and not trained_on & held
+
+
+def test_the_general_model_is_stored_in_half_precision_and_loads_in_full(bert, tmp_path):
+    options = ["--teacher", bert, "--student", bert, "--teacher-epochs", 0.1, "--epochs", 0.05]
+    toy.python(EXAMPLES / "general" / "train.py", general_data(tmp_path), tmp_path / "run", *options)
+    model = toy.extractor(str(tmp_path / "run" / "model")).model
+    assert model.dtype == torch.float32 and model.config.property_ids["name of P19"] == "P19"
+    assert (tmp_path / "run" / "model" / "model.safetensors").stat().st_size < 2.2 * model.num_parameters()

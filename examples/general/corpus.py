@@ -1,0 +1,161 @@
+"""The public general-domain sets as rows of one list of relations, each row with what it vouches for.
+
+A file's lines are {"text", "triples": [{"s": [start, end], "r": property, "o": [start, end]}]}.
+"""
+
+import json
+import re
+import zlib
+from collections import Counter, defaultdict
+from itertools import product
+
+PROPERTIES = """
+P6 P17 P19 P20 P22 P25 P26 P27 P30 P35 P36 P37 P40 P50 P54 P57 P58 P69 P86 P102 P108 P112 P118 P123 P127 P131 P137
+P140 P150 P155 P156 P159 P161 P162 P166 P169 P170 P175 P176 P178 P179 P206 P241 P264 P272 P276 P355 P361 P400 P403
+P449 P463 P488 P495 P527 P551 P569 P570 P571 P576 P577 P607 P674 P706 P710 P740 P749 P800 P937 P1344 P1376 P1441 P3373
+"""
+KNOWLEDGENET = {
+    "CEO": ["P169"],
+    "CHILD_OF": ["P40"],  # with its sides reversed
+    "DATE_FOUNDED": ["P571"],
+    "DATE_OF_BIRTH": ["P569"],
+    "DATE_OF_DEATH": ["P570"],
+    "EDUCATED_AT": ["P69"],
+    "EMPLOYEE_OR_MEMBER_OF": ["P108", "P463"],
+    "FOUNDED_BY": ["P112"],
+    "HEADQUARTERS": ["P159"],
+    "NATIONALITY": ["P27"],
+    "PLACE_OF_BIRTH": ["P19"],
+    "PLACE_OF_RESIDENCE": ["P551"],
+    "POLITICAL_AFFILIATION": ["P102"],
+    "SPOUSE": ["P26"],
+    "SUBSIDIARY_OF": ["P749"],
+}
+_CORE = {"subsidiary_of": "P749", "acquired_by": "P127"}
+_PRONOUN = re.compile(r"\b(s?he|him|his|her|they|them|their|its?|i|me|my|we|us|our|who|whom|whose|which|where)\b", re.I)
+_PERSON = re.compile(r"\b(s?he|his|her)\b", re.I)
+_CEO = re.compile(r"CEO|chief exec|managing director", re.I)  # Re-DocRED lacks this relation
+_MEMBER = re.compile(r"\b(members?|band|fellow|elected)\b", re.I)
+_IMPLIED = 0.9  # a relation implies another on the same pair if Re-DocRED has them together this often
+_SELDOM = 0.03  # a relation is taken as absent from a partly labelled sentence if it is this rare in like ones
+
+
+def read(folder, name):
+    return [json.loads(line) for line in (folder / f"{name}.jsonl").read_bytes().splitlines()]
+
+
+def relation_names(folder):
+    """Each property's English label, by its id."""
+    names = json.loads((folder / "wikidata_names.json").read_bytes())
+    return {property_: names[property_] for property_ in PROPERTIES.split()}
+
+
+def split_of(line):
+    """A tenth of the documents is dev and a tenth is test, by a hash of their names."""
+    return {0: "dev", 1: "test"}.get(zlib.crc32(line["doc"].encode()) % 10, "train")
+
+
+def words(text):
+    """What two copies of a sentence share, however their punctuation is spaced."""
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+class Corpus:
+    """`train` and `dev` hold rows by source. Distant labels are not used, so those rows vouch for nothing."""
+
+    def __init__(self, folder):
+        self.names = relation_names(folder)
+        checked = {source: read(folder, source) for source in ("redocred", "knowledgenet")}
+        self._count([_facts(line) for line in checked["redocred"] if split_of(line) == "train"])
+        self.train, self.dev = defaultdict(list), defaultdict(list)
+        taken = set()
+        for split in ("test", "dev", "train"):  # so that no sentence of an earlier split is in a later one
+            earlier = set(taken)
+            for source, convert in {"redocred": self._redocred, "knowledgenet": self._knowledgenet}.items():
+                for line in checked[source]:
+                    if split_of(line) == split and (key := words(line["text"])) not in earlier:
+                        taken.add(key)
+                        if split != "test":
+                            getattr(self, split)[source].append(convert(line, split == "train"))
+        for source in ("fewrel", "core", "text2kgbench", "trex"):
+            texts = defaultdict(set)
+            for line in read(folder, source):
+                texts[line["text"]] |= _facts(line) if source in ("fewrel", "core") else set()
+            for text, facts in texts.items():
+                if (key := words(text)) not in taken:
+                    taken.add(key)
+                    self.train[source].append(self._one_pair(text, facts))
+
+    def _count(self, sentences):
+        """From fully labelled sentences: which relations imply which, and which seldom stand together."""
+        facts, on_pair, having, together = Counter(), Counter(), Counter(), Counter()
+        for of_sentence in sentences:
+            relations = {relation for _, relation, _ in of_sentence}
+            having.update(relations)
+            together.update(product(relations, repeat=2))
+            facts.update(relation for _, relation, _ in of_sentence)
+            for (s, r, o), (a, q, b) in product(of_sentence, repeat=2):
+                if {s, o} == {a, b} and (s, r) != (a, q):
+                    on_pair[r, q, s != a] += 1
+        self.implied = defaultdict(list, P169=[("P108", True)])
+        for (r, q, reverses), count in on_pair.items():
+            if count >= max(_IMPLIED * facts[r], 10):
+                self.implied[r].append((q, reverses))
+        rare = {q for q in self.names if having[q] < _SELDOM * len(sentences)}
+        # A relation that Re-DocRED lacks, or nearly, says nothing of the others.
+        self.absent = {r: {q for q in rare if q in having and together[r, q] < _SELDOM * having[r]} for r in self.names}
+
+    def row(self, text, facts, complete_for=None):
+        """A native row of (subject span, property, object span) facts, and of those that they imply."""
+        facts = facts | {(o, q, s) if reverses else (s, q, o) for s, r, o in facts for q, reverses in self.implied[r]}
+        return self._raw_row(text, facts, complete_for)
+
+    def _raw_row(self, text, facts, complete_for):
+        triples = [
+            {"subject": text[slice(*s)], "relation": self.names[r], "object": text[slice(*o)]}
+            | {"subject_span": list(s), "object_span": list(o)}
+            for s, r, o in sorted(facts)
+            if r in self.names
+        ]
+        complete = None if complete_for is None else sorted(self.names[r] for r in complete_for)
+        return {"text": text, "triples": triples, "complete_for": complete}
+
+    def _vouched(self, checked, facts):
+        """The relations that were checked, and those that seldom go with any that the sentence has."""
+        stated = [self.absent[r] for _, r, _ in facts if r in self.names]
+        return set(checked) | (set.intersection(*stated) if stated else set())
+
+    def _redocred(self, line, to_train):
+        # Its entities are names alone, so it is silent on what KnowledgeNet says of a "he" or a "she".
+        of_pronouns = set().union(*KNOWLEDGENET.values()) if to_train and _PERSON.search(line["text"]) else set()
+        triples = [t for t in line["triples"] if not to_train or t["evidence"] is not False]
+        complete = self.names.keys() - of_pronouns - ({"P169"} if _CEO.search(line["text"]) else set())
+        return self._raw_row(line["text"], _facts({"triples": triples}), complete)
+
+    def _knowledgenet(self, line, to_train):
+        text, facts = line["text"], set()
+        for s, name, o in _facts(line):
+            relation = KNOWLEDGENET[name][-1 if _MEMBER.search(text) else 0]
+            facts.add((o, relation, s) if name == "CHILD_OF" else (s, relation, o))
+        facts, checked = _without_echoes(text, facts), [r for name in line["annotated_for"] for r in KNOWLEDGENET[name]]
+        return self.row(text, facts, self._vouched(checked, facts) if to_train else checked)
+
+    def _one_pair(self, text, facts):
+        facts = {(s, _CORE.get(r, r), o) for s, r, o in facts if _CORE.get(r, r) in self.names}
+        # Where one fact of a common relation is labelled, such as a town's country, the next seldom is.
+        checked = {r for _, r, _ in facts} - {"P17", "P131", "P150", "P27", "P361", "P527", "P800"}
+        return self.row(text, facts, self._vouched(checked if _CEO.search(text) else checked | {"P169"}, facts))
+
+
+def _facts(line):
+    return {(tuple(t["s"]), t["r"], tuple(t["o"])) for t in line["triples"]}
+
+
+def _without_echoes(text, facts):
+    """KnowledgeNet repeats a fact for each "who" and "his". Keep a pronoun's only where no name has that fact."""
+
+    def is_name(span):
+        return not _PRONOUN.fullmatch(text[slice(*span)])
+
+    named = {(s, r, o) for s, r, o in facts if is_name(s) and is_name(o)}
+    return named | {(s, r, o) for s, r, o in facts if not any(r == q and (s == a or o == b) for a, q, b in named)}
