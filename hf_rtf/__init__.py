@@ -1,24 +1,26 @@
 """Turn text into facts. Importing this package registers its models and the "triple-extraction" task."""
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from transformers import AutoConfig, AutoModel
-from transformers.pipelines import PIPELINE_REGISTRY
-
-from .models.configuration_base import TASK
-from .models.configuration_pointer import PointerConfig
-from .models.configuration_rtf import RTFConfig
-from .models.modeling_pointer import PointerForRelationExtraction
-from .models.modeling_rtf import RTFForTripleExtraction
-from .models.pipeline_extraction import TripleExtractionPipeline
 from .scoring.records import record_f1
 from .scoring.triples import triple_f1
+
+# The command registers them itself when it runs a model, so that its help and the PDF commands start at once.
+if os.path.basename(sys.argv[0] if sys.argv else "") not in ("hf-rtf", "hf-rtf.exe"):
+    from . import registration  # noqa: F401
 
 if TYPE_CHECKING:
     from .data.benchmarks import RecordBenchmark, TripleBenchmark, load_dataset
     from .data.documents import read_documents
     from .data.reading import read_dataset
+    from .models.configuration_pointer import PointerConfig
+    from .models.configuration_rtf import RTFConfig
+    from .models.modeling_pointer import PointerForRelationExtraction
+    from .models.modeling_rtf import RTFForTripleExtraction
+    from .models.pipeline_extraction import TripleExtractionPipeline
     from .output.graph import knowledge_graph
     from .output.graph_files import write_graph
     from .output.page import show, show_table
@@ -69,6 +71,11 @@ _LAZY = {
     "data.benchmarks": ("RecordBenchmark", "TripleBenchmark", "load_dataset"),
     "data.documents": ("read_documents",),
     "data.reading": ("read_dataset",),
+    "models.configuration_pointer": ("PointerConfig",),
+    "models.configuration_rtf": ("RTFConfig",),
+    "models.modeling_pointer": ("PointerForRelationExtraction",),
+    "models.modeling_rtf": ("RTFForTripleExtraction",),
+    "models.pipeline_extraction": ("TripleExtractionPipeline",),
     "output.graph": ("knowledge_graph",),
     "output.graph_files": ("write_graph",),
     "output.page": ("show", "show_table"),
@@ -88,9 +95,3 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f".{module}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-for _model in (RTFForTripleExtraction, PointerForRelationExtraction):
-    AutoConfig.register(_model.config_class.model_type, _model.config_class)
-    AutoModel.register(_model.config_class, _model)
-PIPELINE_REGISTRY.register_pipeline(TASK, TripleExtractionPipeline, pt_model=AutoModel, type="text")

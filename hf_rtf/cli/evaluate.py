@@ -1,4 +1,4 @@
-"""Score a model's pipeline output against labelled texts."""
+"""The evaluate command."""
 
 import argparse
 import json
@@ -15,7 +15,8 @@ from ..models.configuration_pointer import PointerConfig
 from ..scoring.diagnosis import TrainingFacts, errors, weakest_relations
 from ..scoring.records import record_errors, record_f1
 from ..scoring.triples import overall, triple_f1
-from .options import add_data_source, check_data_source, load_model, positive
+from .model_options import add_data_source, check_data_source, load_model
+from .options import positive
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _Judged = tuple[dict[str, Any], Iterable[Any], Iterable[Any]]  # the scores, and each text's errors and predictions line

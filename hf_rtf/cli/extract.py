@@ -1,24 +1,34 @@
-"""Extract facts from documents, as rows or as a knowledge graph."""
+"""The extract command."""
 
 import argparse
+import hashlib
+import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from itertools import chain, tee
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
 
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, gather_object
 from tqdm import tqdm
 from transformers import pipeline
 
 from ..data.documents import Document, files_in, read_documents
 from ..models.configuration_base import TASK
 from ..models.configuration_pointer import PointerConfig
+from ..models.locating import Fact
 from ..models.pipeline_extraction import in_groups
 from ..output.formats import GRAPH_FORMATS, ROW_FORMATS, format_of
-from .options import check_output, load_model, positive
+from ..output.journal import Journal, is_unfinished
+from ..output.rows import json_line, write_rows
+from .model_options import load_model
+from .options import check_output, positive
 
 _GROUP_CHARACTERS = 50_000  # enough to batch by length, and few enough for results and progress to keep coming
+_Result = tuple[Document, list[Fact]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,43 +47,103 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    state = PartialState(cpu=not torch.accelerator.is_available())
     format = args.format or (args.output and format_of(args.output)) or "jsonl"
-    files = files_in(name for name in args.files if name != "-")
-    reads_input = "-" in args.files or not (args.files or args.text)
-    if reads_input and not args.files and sys.stdin.isatty():
-        raise ValueError("Give a FILE or --text, or pipe a text in.")
     if format == "neo4j" and not args.output:
         raise ValueError("neo4j needs --output FOLDER.")
-    if args.output:
-        if any(args.output.resolve() in (file.resolve(), *file.resolve().parents) for file in files):
-            raise ValueError(f"--output {args.output} is, or holds, one of the files to read. Choose another.")
-        check_output(args.output, args.overwrite)
+    files, texts = _files(args), args.text + _piped_text(args, state.num_processes)
     options = {"threshold": args.threshold, "relations": args.relation, "window_sentences": args.window_sentences}
-    pipe = pipeline(TASK, model=load_model(args.model), **options)
+    pipe = pipeline(TASK, model=load_model(args.model).to(state.device), device=state.device, **options)
 
+    state.wait_for_everyone()  # all have listed their files before any is written
+    journal, in_place = None, format == "jsonl"
+    is_stream = not args.output or args.output.is_fifo() or args.output.is_char_device()
+    if state.is_main_process and not is_stream:
+        fingerprint = _fingerprint(files, pipe.model, [texts, args.column, format, options])
+        journal = Journal(args.output, fingerprint, in_place, args.overwrite)
+    [done] = broadcast_object_list([journal.done if journal else 0])
     failures = 0
 
     def report(error: Exception) -> None:
         nonlocal failures
-        failures += 1
-        tqdm.write(f"hf-rtf: error: {error}", sys.stderr)
+        if state.is_main_process:
+            failures += 1
+            tqdm.write(f"hf-rtf: error: {error}", sys.stderr)
 
-    given = [Document(text) for text in args.text]
-    if reads_input:
-        given.append(Document(sys.stdin.buffer.read().decode("utf-8-sig")))
-    groups = in_groups(
-        chain(given, read_documents(files, args.column, report)), _GROUP_CHARACTERS, lambda d: len(d.text)
-    )
-    results = (pair for group in groups for pair in zip(group, pipe([d.text for d in group]), strict=True))
-    kind = "records" if isinstance(pipe.model.config, PointerConfig) else "triples"
-    _write(iter(tqdm(results, unit=" documents", delay=1)), kind, format, args)
+    documents = chain(map(Document, texts), read_documents(files, args.column, report))
+    rounds = _extracted(pipe, islice(documents, done, None), state, done)
+    if not state.is_main_process:
+        for _ in rounds:
+            pass
+        return 0
+    results: Iterable[_Result] = chain.from_iterable(rounds)
+    if journal:
+        for of_round in rounds:
+            journal.append(json_line(d, f, _kind(pipe)) if in_place else json.dumps([vars(d), f]) for d, f in of_round)
+        results = ((Document(**document), facts) for document, facts in map(json.loads, journal))
+    if not (journal and in_place):
+        _write(iter(results), _kind(pipe), format, args)
+    if journal:
+        journal.finish()
     return int(failures > 0)
 
 
-def _write(results: Iterator[Any], kind: str, format: str, args: argparse.Namespace) -> None:
-    if format in ROW_FORMATS:
-        from ..output.rows import write_rows
+def _kind(pipe: Any) -> str:
+    return "records" if isinstance(pipe.model.config, PointerConfig) else "triples"
 
+
+def _files(args: argparse.Namespace) -> list[Path]:
+    files = files_in(name for name in args.files if name != "-")
+    if not args.output:
+        return files
+    target, goes_on = args.output.resolve(), is_unfinished(args.output)
+    # A run that goes on may find its own beginnings in a folder that it reads.
+    if any(_is_within(Path(name), target) for name in (args.files if goes_on else files)):
+        raise ValueError(f"--output {args.output} is, or holds, one of the files to read. Choose another.")
+    if not goes_on:
+        check_output(args.output, args.overwrite)
+        return files
+    return [file for file in files if not _is_within(file, target)]
+
+
+def _is_within(path: Path, target: Path) -> bool:
+    return path.resolve().is_relative_to(target)
+
+
+def _piped_text(args: argparse.Namespace, processes: int) -> list[str]:
+    if "-" not in args.files and (args.files or args.text):
+        return []
+    if processes > 1:
+        raise ValueError("Several processes cannot share standard input. Give a FILE.")
+    if not args.files and sys.stdin.isatty():
+        raise ValueError("Give a FILE or --text, or pipe a text in.")
+    return [sys.stdin.buffer.read().decode("utf-8-sig")]
+
+
+def _fingerprint(files: list[Path], model: Any, settings: Any) -> str:
+    """Of all that decides the results. The head's weights stand for the encoder's, as no training spares them."""
+    digest = hashlib.sha256(json.dumps([settings, model.config.to_diff_dict()]).encode())
+    for file in files:
+        digest.update(repr((str(file), (status := file.stat()).st_size, status.st_mtime_ns)).encode())
+    for name, weights in model.state_dict().items():
+        if not name.startswith("encoder."):
+            digest.update(weights.float().cpu().numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _extracted(pipe: Any, documents: Iterable[Document], state: Any, done: int) -> Iterator[list[_Result]]:
+    """The results in order, a round at a time. In a round each process takes one group, the same as one alone would."""
+    groups = in_groups(documents, _GROUP_CHARACTERS, lambda document: len(document.text))
+    with tqdm(unit=" documents", delay=1, initial=done, disable=not state.is_main_process) as bar:
+        while of_round := list(islice(groups, state.num_processes)):
+            own = chain.from_iterable(of_round[state.process_index :: state.num_processes])
+            found = gather_object(pipe([document.text for document in own]))
+            yield list(zip(chain.from_iterable(of_round), found, strict=True))
+            bar.update(len(found))
+
+
+def _write(results: Iterator[_Result], kind: str, format: str, args: argparse.Namespace) -> None:
+    if format in ROW_FORMATS:
         encoding = "utf-8-sig" if format == "csv" else "utf-8"  # Excel reads CSV as UTF-8 only after a byte-order mark
         with args.output.open("w", encoding=encoding, newline="") if args.output else nullcontext(args.stdout) as file:
             write_rows(results, kind, format, file)

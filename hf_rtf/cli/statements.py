@@ -1,4 +1,4 @@
-"""Extract the six financial statements of Chinese annual or interim reports, and check their arithmetic."""
+"""The statements command."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""Extract the tables of PDFs, joined across pages."""
+"""The tables command."""
 
 import argparse
 import logging

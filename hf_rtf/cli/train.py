@@ -1,4 +1,4 @@
-"""Train a model on labelled texts. Run the same command again to resume it after an interruption."""
+"""The train command."""
 
 import argparse
 from pathlib import Path
@@ -11,7 +11,8 @@ from transformers import set_seed
 from ..models.configuration_base import NO_AUGMENTATION
 from ..models.modeling_pointer import PointerForRelationExtraction
 from ..models.modeling_rtf import RTFForTripleExtraction
-from .options import add_data_source, check_data_source, existing, load_model, positive
+from .model_options import add_data_source, check_data_source, existing, load_model
+from .options import positive
 
 DEFAULT_ENCODER = "google-bert/bert-base-cased"
 _ARCHITECTURES = {"rtf": RTFForTripleExtraction, "pointer": PointerForRelationExtraction}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, overload
 
 import torch
@@ -89,15 +90,8 @@ class TripleExtractionPipeline(Pipeline):
         return {"texts": texts, "windows": WindowCutter(self.tokenizer, self.model.config, window_sentences)(texts)}
 
     def forward(self, group: dict[str, Any], **options: Any) -> dict[str, Any]:
-        training = self.model.training
-        if training:
-            self.model.eval()
-        try:
-            with self.device_placement(), torch.no_grad():
-                return self._forward(group, **options)
-        finally:
-            if training:
-                self.model.train()
+        with self.device_placement(), evaluating(self.model):
+            return self._forward(group, **options)
 
     def _forward(
         self, group: dict[str, Any], batch_size: int | None = None, threshold: float | None = None
@@ -125,6 +119,20 @@ class TripleExtractionPipeline(Pipeline):
 
     def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
         return self.model.push_to_hub(repo_id, **kwargs)
+
+
+@contextmanager
+def evaluating(model: Any) -> Iterator[None]:
+    """Without dropout or gradients, also in the middle of training."""
+    training = model.training
+    if training:
+        model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        if training:
+            model.train()
 
 
 def _is_iterable(value: Any) -> bool:

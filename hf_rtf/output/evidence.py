@@ -47,7 +47,7 @@ def as_record(fact: Fact) -> Fact:
 
 def page_of(document: Document, fact: Fact) -> dict[str, int]:
     """The `page` on which the fact begins; nothing unless the document has pages."""
-    page = document.page_of(min(argument["span"][0] for argument in as_record(fact)["arguments"]))
+    page = document.page_starts and document.page_of(min(a["span"][0] for a in as_record(fact)["arguments"]))
     return {"page": page} if page else {}
 
 

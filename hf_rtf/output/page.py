@@ -10,8 +10,8 @@ from typing import Any
 
 import jinja2
 import networkx as nx
-import torch
 
+from ..models.pipeline_extraction import evaluating
 from ..models.windows import WindowCutter, model_inputs
 from .evidence import place, plain
 from .layout import curves, drawn_part, place_nodes
@@ -73,7 +73,6 @@ def _pieces(evidence: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
         yield sentence[start:end], [a["role"] for a in arguments if a["span"][0] <= start < a["span"][1]]
 
 
-@torch.no_grad()
 def show_table(model: Any, text: str, relation: str) -> Page:
     """Figure 5 of the RTF paper: each tag's score in every cell of one relation's table, for each window of `text`."""
     if not hasattr(model, "tag_scores"):
@@ -83,7 +82,8 @@ def show_table(model: Any, text: str, relation: str) -> Page:
     windows = []
     for window in WindowCutter(model.tokenizer, model.config)([text])[0]:
         inputs = model_inputs([window.input_ids], [window.unit_ids], model.tokenizer.pad_token_id)
-        scores = model.tag_scores(**{name: tensor.to(model.device) for name, tensor in inputs.items()})
+        with evaluating(model):
+            scores = model.tag_scores(**{name: tensor.to(model.device) for name, tensor in inputs.items()})
         grids = scores[0, :, :, model.config.relations.index(relation)].permute(2, 0, 1).tolist()
         windows.append(([plain(text[a:b]) for a, b in window.spans], grids))
     template = _TEMPLATES.get_template("table.html")

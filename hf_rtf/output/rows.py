@@ -21,13 +21,17 @@ def write_rows(results: Results, kind: str, format: str, file: TextIO) -> None:
     """`kind` is "triples" or "records"."""
     if format == "jsonl":
         for document, facts in results:
-            line = document.origin | {"text": document.text, kind: [fact | page_of(document, fact) for fact in facts]}
-            # Half a surrogate pair has no UTF-8, and this turns it back into its JSON escape.
-            print(json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace").decode(), file=file)
+            print(json_line(document, facts, kind), file=file)
     elif format == "csv":
         write_csv(_csv_rows(results, kind), file)
     else:
         _print_tables(results, Console(file=file))
+
+
+def json_line(document: Document, facts: list[Fact], kind: str) -> str:
+    line = document.origin | {"text": document.text, kind: [fact | page_of(document, fact) for fact in facts]}
+    # Half a surrogate pair has no UTF-8, and this turns it back into its JSON escape.
+    return json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
 def _csv_rows(results: Results, kind: str) -> Iterator[list[Any]]:

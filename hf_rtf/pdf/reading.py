@@ -7,8 +7,8 @@ import ctypes
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -52,6 +52,17 @@ def open_pdf(path: Source) -> pdfium.PdfDocument:
 
 def read_pages(path: Source, numbers: Iterable[int] | None = None, progress: bool = False) -> Iterator[Page]:
     """The pages with those 1-based numbers, or all, in order. The progress bar shows only if they take a while."""
+    return _each_page(path, _read_page, numbers, progress)
+
+
+def page_texts(path: Source) -> Iterator[str]:
+    """Each page's plain text, in the order of drawing."""
+    return _each_page(path, _read_text, None, False)
+
+
+def _each_page(
+    path: Source, read: Callable[[pdfium.PdfPage, int], Any], numbers: Iterable[int] | None, progress: bool
+) -> Iterator[Any]:
     with closing(open_pdf(path)) as document:
         count = len(document)
     wanted = set()
@@ -66,7 +77,7 @@ def read_pages(path: Source, numbers: Iterable[int] | None = None, progress: boo
                 for number in order[start : start + _PAGES_PER_OPENING]:
                     try:
                         with closing(document[number - 1]) as source:
-                            page = _read_page(source, number)
+                            page = read(source, number)
                     except pdfium.PdfiumError:
                         raise ValueError(f"{path} is a damaged PDF: page {number} cannot be read.") from None
                     except ValueError as error:
@@ -75,28 +86,27 @@ def read_pages(path: Source, numbers: Iterable[int] | None = None, progress: boo
                     bar.update()
 
 
-def page_texts(path: Source) -> Iterator[str]:
-    """Each page's plain text, in the order of drawing."""
-    with closing(open_pdf(path)) as document:
-        for number in range(len(document)):
-            try:
-                with closing(document[number]) as page, closing(page.get_textpage()) as text_page:
-                    yield text_page.get_text_bounded()
-            except pdfium.PdfiumError:
-                raise ValueError(f"{path} is a damaged PDF: page {number + 1} cannot be read.") from None
+@contextmanager
+def _text_page(page: pdfium.PdfPage) -> Iterator[pdfium.PdfTextPage]:
+    if raw.FPDFPage_CountObjects(page) > MAX_ITEMS:
+        raise ValueError(f"it has more than the limit of {MAX_ITEMS} objects.")
+    with closing(page.get_textpage()) as text_page:
+        if text_page.count_chars() > MAX_ITEMS:
+            raise ValueError(f"it has more than the limit of {MAX_ITEMS} characters.")
+        yield text_page
+
+
+def _read_text(page: pdfium.PdfPage, _: int) -> str:
+    with _text_page(page) as text_page:
+        return text_page.get_text_bounded()
 
 
 def _read_page(page: pdfium.PdfPage, number: int) -> Page:
     left, bottom, right, top = page.get_bbox()
     if max(right - left, top - bottom) > MAX_SIDE:
         raise ValueError(f"it is {right - left:.0f} by {top - bottom:.0f} points; the limit is {MAX_SIDE} a side.")
-    if raw.FPDFPage_CountObjects(page) > MAX_ITEMS:
-        raise ValueError(f"it has more than the limit of {MAX_ITEMS} objects.")
-    with closing(page.get_textpage()) as text_page:
-        count = text_page.count_chars()
-        if count > MAX_ITEMS:
-            raise ValueError(f"it has more than the limit of {MAX_ITEMS} characters.")
-        text, places, boxes = _read_characters(text_page.raw, count)
+    with _text_page(page) as text_page:
+        text, places, boxes = _read_characters(text_page.raw, text_page.count_chars())
         turns = Counter(_quarter_turns(text_page, place) for place in places[:: len(places) // 32 + 1].tolist())
         quarters = max(turns, key=turns.__getitem__, default=page.get_rotation() // 90)
         matrix = [

@@ -165,3 +165,5 @@ def test_the_table_shows_a_triples_corners():
     assert tagged("runs") == [(0, 0, 5), (1, 3, 7)] and tagged("founded") == []
     with pytest.raises(ValueError, match="no relation 'owns'"):
         tagged("owns")
+    pages = [hf_rtf.show_table(model.train(mode), "Ivo runs Tarn.", "runs").html for mode in (False, True)]
+    assert pages[0] == pages[1] and model.training

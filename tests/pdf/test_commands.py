@@ -96,7 +96,9 @@ def test_scanned_pages_among_others_are_named(pdf, caplog):
 def test_a_page_of_too_many_objects_is_refused(pdf, monkeypatch):
     monkeypatch.setattr("hf_rtf.pdf.reading.MAX_ITEMS", 20)
     with pytest.raises(ValueError, match=r"page 1: .*limit"):
-        hf_rtf.extract_tables(pdf.table(FRUIT).save())
+        hf_rtf.extract_tables(path := pdf.table(FRUIT).save())
+    with pytest.raises(ValueError, match=r"page 1: .*limit"):
+        list(hf_rtf.read_documents(path))
 
 
 @pytest.mark.parametrize("angle", [0, 90])

@@ -1,0 +1,49 @@
+"""What the commands that run a model share."""
+
+import argparse
+import gc
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModel
+
+from .. import registration  # noqa: F401
+from ..data.sources import RECORD_SOURCES, SOURCES
+from ..models.configuration_base import ExtractionConfig
+
+
+def add_data_source(parser: argparse.ArgumentParser, file_option: str) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(file_option, metavar="FILE", help="labelled texts: JSON Lines, JSON or CSV")
+    source.add_argument("--dataset", metavar="NAME", help=f"a benchmark: {', '.join(SOURCES | RECORD_SOURCES)}")
+    parser.add_argument("--data-dir", metavar="DIR", help="the benchmark's files, instead of downloading them")
+
+
+def check_data_source(args: argparse.Namespace) -> None:
+    if args.data_dir and not args.dataset:
+        raise ValueError("--data-dir goes with --dataset.")
+
+
+def existing(name: str) -> str:
+    """A model's or encoder's name, unless it is plainly the path of a missing folder."""
+    if not Path(name).exists() and (name.startswith(".") or Path(name).is_absolute()):
+        raise FileNotFoundError(f"There is no model folder {name}.")
+    return name
+
+
+def load_model(name: str, **options: Any) -> Any:
+    if not isinstance(AutoConfig.from_pretrained(existing(name), trust_remote_code=False), ExtractionConfig):
+        raise ValueError(f"{name} is not a trained hf-rtf model. To train on it, use hf-rtf train --encoder.")
+    return AutoModel.from_pretrained(name, **options)
+
+
+def leave_process_group() -> int:
+    """This process's rank. Without these steps, in this order, a distributed run sometimes aborts at exit."""
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return 0
+    rank = torch.distributed.get_rank()
+    torch.distributed.barrier()
+    gc.collect()
+    torch.distributed.destroy_process_group()
+    return rank
