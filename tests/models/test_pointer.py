@@ -136,7 +136,7 @@ def test_the_loss_is_the_cross_entropy_at_each_node_of_the_trie(pointer):
         possible = scores.isfinite()
         expected += functional.binary_cross_entropy_with_logits(scores[possible], gold[possible], reduction="sum")
     places = torch.tensor([[0, 2, 5, 5], [0, 2, 4, 5], [1, 5, 5, 5]])
-    torch.testing.assert_close(pointer.loss(sequences, torch.tensor([0, 0, 0]), places), expected)
+    torch.testing.assert_close(pointer.loss(sequences, torch.tensor([0, 0, 0]), places, torch.ones(2).bool()), expected)
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.5])
