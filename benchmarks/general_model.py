@@ -13,7 +13,7 @@ from pathlib import Path
 from transformers import pipeline
 
 import hf_rtf
-from examples.general.corpus import KNOWLEDGENET, read, relation_names, split_of
+from examples.general.corpus import KNOWLEDGENET, overlap, read, relation_names, split_of
 from hf_rtf.scoring.triples import figures
 
 
@@ -44,10 +44,6 @@ def knowledgenet(lines, found, ids, same):
                 gold.remove(match)
                 tally["correct"] += 1
     return figures(tally)
-
-
-def overlap(a, b):
-    return a[0] < b[1] and b[0] < a[1]
 
 
 def main(model, data, split="dev"):

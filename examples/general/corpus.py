@@ -60,6 +60,10 @@ def words(text):
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
+def overlap(a, b):
+    return a[0] < b[1] and b[0] < a[1]
+
+
 class Corpus:
     """`train` and `dev` hold rows by source. Distant labels are not used, so those rows vouch for nothing."""
 

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import torch
-from corpus import Corpus, read, split_of
+from corpus import Corpus, overlap, read, split_of
 from transformers import AutoModel, set_seed
 from written import written_sentences
 
@@ -42,8 +42,7 @@ def completed(row, found, relations):
 
 def _same(a, b):
     """The same fact, whatever its boundaries."""
-    spans = [(a[side], b[side]) for side in ("subject_span", "object_span")]
-    return a["relation"] == b["relation"] and all(x[0] < y[1] and y[0] < x[1] for x, y in spans)
+    return a["relation"] == b["relation"] and all(overlap(a[side], b[side]) for side in ("subject_span", "object_span"))
 
 
 def fit(encoder, relations, rows, dev, folder, **arguments):

@@ -76,20 +76,16 @@ def run(args: argparse.Namespace) -> int:
         for _ in rounds:
             pass
         return 0
-    results: Iterable[_Result] = chain.from_iterable(rounds)
+    kind = "records" if isinstance(pipe.model.config, PointerConfig) else "triples"
     if journal:
         for of_round in rounds:
-            journal.append(json_line(d, f, _kind(pipe)) if in_place else json.dumps([vars(d), f]) for d, f in of_round)
-        results = ((Document(**document), facts) for document, facts in map(json.loads, journal))
-    if not (journal and in_place):
-        _write(iter(results), _kind(pipe), format, args)
-    if journal:
+            journal.append(json_line(d, f, kind) if in_place else json.dumps([vars(d), f]) for d, f in of_round)
+        if not in_place:
+            _write(((Document(**d), facts) for d, facts in map(json.loads, journal)), kind, format, args)
         journal.finish()
+    else:
+        _write(chain.from_iterable(rounds), kind, format, args)
     return int(failures > 0)
-
-
-def _kind(pipe: Any) -> str:
-    return "records" if isinstance(pipe.model.config, PointerConfig) else "triples"
 
 
 def _files(args: argparse.Namespace) -> list[Path]:

@@ -113,10 +113,7 @@ class PointerForRelationExtraction(ExtractionModel):
         logits = logits.masked_fill(~real[..., None, None], -torch.inf)  # [batch, units, slots, tags]
         loss = None
         if labels is not None:
-            loss = (
-                self._loss(tokens, logits, labels, none_weights, complete[:, self._slot_types(complete.device)])
-                / windows
-            )
+            loss = self._loss(tokens, logits, labels, none_weights, complete) / windows
             if self.training:
                 return PointerOutput(loss=loss)
         arguments, scores = self._decode(tokens, logits, self.config.threshold if threshold is None else threshold)
@@ -139,7 +136,7 @@ class PointerForRelationExtraction(ExtractionModel):
         return sequences, sequence[inverse], place[inverse]
 
     def _loss(self, tokens: Tensor, logits: Tensor, labels: Tensor, none_weights: Tensor, complete: Tensor) -> Tensor:
-        """`complete` is [batch, slots]."""
+        complete = complete[:, self._slot_types(complete.device)]  # [batch, slots]
         window, row = (labels[..., 0] >= 0).nonzero(as_tuple=True)
         key, first, last = labels[window, row].unbind(-1)
         gold, opens = torch.stack([window, key // 2, first, last], -1), key % 2 == 1

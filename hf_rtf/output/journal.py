@@ -22,7 +22,7 @@ class Journal:
     """
 
     def __init__(self, output: Path, fingerprint: str, in_place: bool, overwrite: bool) -> None:
-        self.output, self.folder = output, _folder(output)
+        self.folder = _folder(output)
         self.path = output if in_place else self.folder / "lines"
         self.folder.mkdir(exist_ok=True)
         self.lock = FileLock(self.folder / "lock")
