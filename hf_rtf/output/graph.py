@@ -1,5 +1,6 @@
 """Facts as a knowledge graph, in which a repeated fact is one edge that keeps all its evidence."""
 
+import hashlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,9 @@ import networkx as nx
 
 from ..data.documents import Document
 from .evidence import Statement, statements
+
+_PRONOUN_WORDS = "I me my we us our you your he him his she her it its they them their who whom whose which that this"
+_PRONOUNS = {form for word in _PRONOUN_WORDS.split() for form in (word, word.title())}  # not "US" or "WHO"
 
 
 def knowledge_graph(documents: str | Iterable[str | Document], results: Iterable[Any]) -> nx.MultiDiGraph:
@@ -30,14 +34,21 @@ def knowledge_graph(documents: str | Iterable[str | Document], results: Iterable
 
 def _attributes(graph: nx.MultiDiGraph, statement: Statement) -> dict[str, Any]:
     """Those of the statement's edge or node, which is added if it is new."""
-    for argument in statement.arguments:
-        graph.add_node(argument["text"], label=argument["text"], kind="entity")
-    if pair := statement.pair:
+    nodes = {argument["text"]: _node(argument["text"], statement.sentence) for argument in statement.arguments}
+    for text, entity in nodes.items():
+        graph.add_node(entity, label=text, kind="entity")
+    if statement.pair:
+        pair = [nodes[text] for text in statement.pair]
         graph.add_edge(*pair, key=statement.type, label=statement.type)
         return graph.edges[*pair, statement.type]
-    arguments = sorted({(argument["role"], argument["text"]) for argument in statement.arguments})
+    arguments = sorted({(argument["role"], nodes[argument["text"]]) for argument in statement.arguments})
     node = (statement.type, *arguments)
     graph.add_node(node, label=statement.type, kind="record")
     for role, entity in arguments:
         graph.add_edge(node, entity, key=role, label=role)
     return graph.nodes[node]
+
+
+def _node(text: str, sentence: str) -> str:
+    """A pronoun is a node of its sentence alone, or every "She" of a corpus would be one person."""
+    return f"{text} [{hashlib.sha256(sentence.encode()).hexdigest()[:12]}]" if text in _PRONOUNS else text

@@ -54,16 +54,18 @@ def show(graph: nx.MultiDiGraph) -> Page:
             is_whole=part.number_of_edges() == graph.number_of_edges(),
             nodes=[(box, numbers.get(node)) for node, box in boxes.items()],
             edges=[(edge[2], numbers.get(edge) or numbers[edge[0]], *c) for edge, c in curves(part, boxes).items()],
-            facts=[_fact(key, data) for key, data in ranked],
+            facts=[_fact(key, data, graph.nodes(data="label")) for key, data in ranked],
         )
     )
 
 
-def _fact(key: Any, data: dict[str, Any]) -> dict[str, Any]:
+def _fact(key: Any, data: dict[str, Any], labels: Any) -> dict[str, Any]:
     own = ("sentence", "score", "arguments")
     shown = sorted(data["evidence"], key=lambda evidence: -evidence["score"])[:_MOST_EVIDENCE]
     sentences = [(list(_pieces(e)), place({k: v for k, v in e.items() if k not in own})) for e in shown]
-    return data | {"sentences": sentences} | ({"arguments": key[1:]} if "kind" in data else {"pair": key[:2]})
+    if "kind" in data:
+        return data | {"sentences": sentences, "arguments": [(role, labels[node]) for role, node in key[1:]]}
+    return data | {"sentences": sentences, "pair": [labels[node] for node in key[:2]]}
 
 
 def _pieces(evidence: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:

@@ -167,3 +167,16 @@ def test_the_table_shows_a_triples_corners():
         tagged("owns")
     pages = [hf_rtf.show_table(model.train(mode), "Ivo runs Tarn.", "runs").html for mode in (False, True)]
     assert pages[0] == pages[1] and model.training
+
+
+def test_the_pronouns_of_two_sentences_are_two_nodes():
+    graph = graph_of(
+        [("She", "lives in", "Dorn"), ("She", "lives in", "Velm"), ("US", "a", "Dorn"), ("US", "a", "Velm")]
+    )
+    labels = graph.nodes(data="label")
+    assert sorted((labels[node], degree) for node, degree in graph.out_degree if degree) == [
+        ("She", 1),
+        ("She", 1),
+        ("US", 2),
+    ]
+    assert "She [" not in hf_rtf.show(graph).html
