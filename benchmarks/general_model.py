@@ -2,8 +2,8 @@
 
 python -m benchmarks.general_model MODEL DATA [dev|test]
 
-`data/new_sentences.jsonl` is scored with test. Its 100 sentences are model-written and model-labelled, with invented
-names: the facts that each states, with their inverses where the model has those relations.
+The new sentences in `data/` are model-written and model-labelled, with invented names: the facts that each states,
+with their inverses where the model has those relations.
 """
 
 import sys
@@ -47,7 +47,8 @@ def knowledgenet(lines, found, ids, same):
 
 
 def main(model, data, split="dev"):
-    pipe, ids = pipeline("triple-extraction", model=model), {n: id_ for id_, n in relation_names(Path(data)).items()}
+    pipe = pipeline("triple-extraction", model=model, dtype="float32")
+    ids = {name: id_ for id_, name in relation_names(Path(data)).items()}
 
     def run(source):
         lines = [line for line in read(Path(data), source) if split_of(line) == split]
@@ -59,9 +60,8 @@ def main(model, data, split="dev"):
         "KnowledgeNet, overlapping spans": knowledgenet(*checked, overlap),
         "KnowledgeNet, exact spans": knowledgenet(*checked, tuple.__eq__),
     }
-    if split == "test":
-        rows = hf_rtf.read_dataset(Path(__file__).with_name("data") / "new_sentences.jsonl")
-        scores["New sentences"] = hf_rtf.triple_f1(pipe(rows), rows["triples"])
+    rows = hf_rtf.read_dataset(Path(__file__).with_name("data") / f"new_sentences_{split}.jsonl")
+    scores["New sentences"] = hf_rtf.triple_f1(pipe(rows), rows["triples"])
     for name, of_set in scores.items():
         print(f"{name}:", *(f"{key} {100 * of_set[key]:.1f}" for key in ("precision", "recall", "f1")))
 

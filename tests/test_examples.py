@@ -93,12 +93,15 @@ def general_data(folder):
     for seed, source in enumerate(("redocred", "knowledgenet", "fewrel", "core", "text2kgbench", "trex")):
         lines = []
         for number, row in enumerate(toy.english_rows(60, seed)):
-            text = f"Dorn Ivo Quell Tarn 1990: {row['text']}"
+            text = f"Dorn Ivo Quell Danish 3 May 1990: {row['text']}"
             span = lambda name, text=text: [text.rindex(name), text.rindex(name) + len(name)]  # noqa: E731
             triples = [{"s": span(s), "r": properties[r], "o": span(o), "evidence": True} for s, r, o in row["triples"]]
             if source == "knowledgenet":
                 triples = [triple | {"r": "FOUNDED_BY"} for triple in triples if triple["r"] == "P112"]
-            kinds = [[0, 4, "LOC", 0], [5, 8, "PER", 1], [9, 14, "ORG", 2], [15, 19, "MISC", 3], [20, 24, "TIME", 4]]
+            if source == "redocred":  # names for every place of the written templates
+                objects = dict.fromkeys(("P17", "P54", "P69", "P102", "P166", "P577"), (9, 14)) | {"P27": (15, 21)}
+                triples += [{"s": [5, 8], "r": r, "o": o, "evidence": True} for r, o in objects.items()]
+            kinds = [[0, 4, "LOC", 0], [5, 8, "PER", 1], [9, 14, "ORG", 2], [22, 32, "TIME", 3], [28, 32, "TIME", 4]]
             extra = {"doc": f"{source} {number}", "entities": kinds, "annotated_for": ["FOUNDED_BY"]}
             lines.append({"text": text, "triples": triples} | extra)
         toy.write_jsonl(folder / f"{source}.jsonl", lines)
@@ -114,7 +117,7 @@ def test_no_held_out_sentence_trains_the_general_model(tmp_path):
 
 
 def test_the_general_model_is_stored_in_half_precision_and_loads_in_full(bert, tmp_path):
-    options = ["--teacher", bert, "--student", bert, "--teacher-epochs", 0.1, "--epochs", 0.05]
+    options = ["--teacher", bert, "--student", bert, "--teacher-epochs", 0.03, "--epochs", 0.02]
     toy.python(EXAMPLES / "general" / "train.py", general_data(tmp_path), tmp_path / "run", *options)
     model = toy.extractor(str(tmp_path / "run" / "model")).model
     assert model.dtype == torch.float32 and model.config.property_ids["name of P19"] == "P19"

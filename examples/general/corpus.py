@@ -32,10 +32,33 @@ KNOWLEDGENET = {
     "SUBSIDIARY_OF": ["P749"],
 }
 _CORE = {"subsidiary_of": "P749", "acquired_by": "P127"}
+# Distant labels are often not stated by their sentence. For rare relations, keep those whose sentence has a cue.
+_CUES = {
+    "P20": "died",
+    "P36": "capital",
+    "P37": "official language",
+    "P50": "(novel|book|written|story) by|wrote",
+    "P54": "played|plays|signed|joined",
+    "P57": "directed",
+    "P58": "written|screenplay",
+    "P161": "starr|stars",
+    "P162": "produced by",
+    "P166": "won|awarded",
+    "P170": "created",
+    "P178": "developed",
+    "P272": "produced by",
+    "P400": "released",
+    "P403": "tributary|flows into",
+    "P577": r"is an? \d{4}|released|published",
+    "P740": "formed in|founded in",
+    "P1376": "capital",
+}
 _PRONOUN = re.compile(r"\b(s?he|him|his|her|they|them|their|its?|i|me|my|we|us|our|who|whom|whose|which|where)\b", re.I)
 _PERSON = re.compile(r"\b(s?he|his|her)\b", re.I)
 _CEO = re.compile(r"CEO|chief exec|managing director", re.I)  # Re-DocRED lacks this relation
 _MEMBER = re.compile(r"\b(members?|band|fellow|elected)\b", re.I)
+_NATIONALITY = re.compile(r"(?!.*(stan|Japan|Iran|Taiwan|Sudan|Jordan|Oman|Haiti|Mali|Fiji)$).*(an|ish|ese|ch|ss|i|ek)")
+_DEATH_ALONE = re.compile(r"(?!.*(\bborn|birth|native|\()).*\bdied\b", re.I)
 _IMPLIED = 0.9  # a relation implies another on the same pair if Re-DocRED has them together this often
 _SELDOM = 0.03  # a relation is taken as absent from a partly labelled sentence if it is this rare in like ones
 
@@ -65,12 +88,15 @@ def overlap(a, b):
 
 
 class Corpus:
-    """`train` and `dev` hold rows by source. Distant labels are not used, so those rows vouch for nothing."""
+    """`train` and `dev` hold rows by source."""
 
     def __init__(self, folder):
         self.names = relation_names(folder)
         checked = {source: read(folder, source) for source in ("redocred", "knowledgenet")}
-        self._count([_facts(line) for line in checked["redocred"] if split_of(line) == "train"])
+        complete = [line for line in checked["redocred"] if split_of(line) == "train"]
+        self._count(list(map(_facts, complete)))
+        countries = {line["text"][slice(*o)] for line in complete for _, r, o in _facts(line) if r in ("P17", "P27")}
+        self.nationalities = set(filter(_NATIONALITY.fullmatch, countries))
         self.train, self.dev = defaultdict(list), defaultdict(list)
         taken = set()
         for split in ("test", "dev", "train"):  # so that no sentence of an earlier split is in a later one
@@ -82,13 +108,13 @@ class Corpus:
                         if split != "test":
                             getattr(self, split)[source].append(convert(line, split == "train"))
         for source in ("fewrel", "core", "text2kgbench", "trex"):
-            texts = defaultdict(set)
+            texts, is_distant = defaultdict(set), source in ("text2kgbench", "trex")
             for line in read(folder, source):
-                texts[line["text"]] |= _facts(line) if source in ("fewrel", "core") else set()
+                texts[line["text"]] |= _cued(line) if is_distant else _facts(line)
             for text, facts in texts.items():
                 if (key := words(text)) not in taken:
                     taken.add(key)
-                    self.train[source].append(self._one_pair(text, facts))
+                    self.train[source].append(self._one_pair(text, facts, is_distant))
 
     def _count(self, sentences):
         """From fully labelled sentences: which relations imply which, and which seldom stand together."""
@@ -113,6 +139,16 @@ class Corpus:
         """A native row of (subject span, property, object span) facts, and of those that they imply."""
         facts = facts | {(o, q, s) if reverses else (s, q, o) for s, r, o in facts for q, reverses in self.implied[r]}
         return self._raw_row(text, facts, complete_for)
+
+    def sensible(self, row):
+        """Without Re-DocRED's "located in American", and the teacher's birthplaces for where "he died"."""
+
+        def is_nonsense(triple):
+            relation, names = triple["relation"], self.names
+            container = {names["P131"]: triple["object"], names["P150"]: triple["subject"]}.get(relation)
+            return container in self.nationalities or (relation == names["P19"] and _DEATH_ALONE.match(row["text"]))
+
+        return row | {"triples": [triple for triple in row["triples"] if not is_nonsense(triple)]}
 
     def _raw_row(self, text, facts, complete_for):
         triples = [
@@ -144,15 +180,21 @@ class Corpus:
         facts, checked = _without_echoes(text, facts), [r for name in line["annotated_for"] for r in KNOWLEDGENET[name]]
         return self.row(text, facts, self._vouched(checked, facts) if to_train else checked)
 
-    def _one_pair(self, text, facts):
+    def _one_pair(self, text, facts, is_distant):
         facts = {(s, _CORE.get(r, r), o) for s, r, o in facts if _CORE.get(r, r) in self.names}
         # Where one fact of a common relation is labelled, such as a town's country, the next seldom is.
-        checked = {r for _, r, _ in facts} - {"P17", "P131", "P150", "P27", "P361", "P527", "P800"}
+        checked = (
+            set() if is_distant else {r for _, r, _ in facts} - {"P17", "P131", "P150", "P27", "P361", "P527", "P800"}
+        )
         return self.row(text, facts, self._vouched(checked if _CEO.search(text) else checked | {"P169"}, facts))
 
 
 def _facts(line):
     return {(tuple(t["s"]), t["r"], tuple(t["o"])) for t in line["triples"]}
+
+
+def _cued(line):
+    return {(s, r, o) for s, r, o in _facts(line) if r in _CUES and re.search(rf"\b({_CUES[r]})", line["text"])}
 
 
 def _without_echoes(text, facts):
