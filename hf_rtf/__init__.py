@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from .scoring.records import record_f1
 from .scoring.triples import triple_f1
 
+BUILT_IN_MODEL = os.path.join(os.path.dirname(__file__), "english")  # the folder of the default model
+
 # The command registers them itself when it runs a model, so that its help and the PDF commands start at once.
 if os.path.basename(sys.argv[0] if sys.argv else "") not in ("hf-rtf", "hf-rtf.exe"):
     from . import registration  # noqa: F401
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from .data.benchmarks import RecordBenchmark, TripleBenchmark, load_dataset
     from .data.documents import read_documents
     from .data.reading import read_dataset
+    from .export.onnx_file import export_onnx
     from .models.configuration_pointer import PointerConfig
     from .models.configuration_rtf import RTFConfig
     from .models.modeling_pointer import PointerForRelationExtraction
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from .training.trainer import ExtractionTrainer, parameter_groups, training_arguments
 
 __all__ = [
+    "BUILT_IN_MODEL",
     "ExtractionCollator",
     "ExtractionTrainer",
     "PointerConfig",
@@ -47,6 +51,7 @@ __all__ = [
     "TripleF1",
     "compute_metrics",
     "draw_tables",
+    "export_onnx",
     "extract_statements",
     "extract_tables",
     "knowledge_graph",
@@ -71,6 +76,7 @@ _LAZY = {
     "data.benchmarks": ("RecordBenchmark", "TripleBenchmark", "load_dataset"),
     "data.documents": ("read_documents",),
     "data.reading": ("read_dataset",),
+    "export.onnx_file": ("export_onnx",),
     "models.configuration_pointer": ("PointerConfig",),
     "models.configuration_rtf": ("RTFConfig",),
     "models.modeling_pointer": ("PointerForRelationExtraction",),

@@ -5,6 +5,7 @@ import tempfile
 _home = tempfile.TemporaryDirectory()
 os.environ |= {"HF_HOME": _home.name, "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
 os.environ.pop("HF_TOKEN", None)
+os.environ["ATEN_CPU_CAPABILITY"] = "avx2"  # so that the default precision is fp32 on every CPU, also in subprocesses
 
 from functools import cache  # noqa: E402
 

@@ -16,7 +16,8 @@ def test_importing_loads_neither_datasets_nor_evaluate():
 
 
 def test_every_public_name_exists():
-    assert [getattr(hf_rtf, name).__name__ for name in hf_rtf.__all__] == hf_rtf.__all__
+    names = [name for name in hf_rtf.__all__ if name != "BUILT_IN_MODEL"]
+    assert [getattr(hf_rtf, name).__name__ for name in names] == names
 
 
 def test_the_commands_help_and_pdf_commands_load_no_model_library(tmp_path):

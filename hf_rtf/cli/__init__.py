@@ -14,6 +14,7 @@ _COMMANDS = {
     "extract": "Extract facts from documents, as rows or as a knowledge graph.",
     "train": "Train a model on labelled texts. Run the same command again to resume it after an interruption.",
     "evaluate": "Score a model's pipeline output against labelled texts.",
+    "export": "Write an RTF model as an ONNX file, in fp32 or int8, for --onnx.",
     "tables": "Extract the tables of PDFs, joined across pages.",
     "statements": "Extract the six financial statements of Chinese reports, and check their arithmetic.",
 }

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import PartialState
 
 from ..data.fields import scorable
@@ -15,17 +14,16 @@ from ..models.configuration_pointer import PointerConfig
 from ..scoring.diagnosis import TrainingFacts, errors, weakest_relations
 from ..scoring.records import record_errors, record_f1
 from ..scoring.triples import overall, triple_f1
-from .model_options import add_data_source, check_data_source, load_model
+from .model_options import add_data_source, add_engine, add_model, check_data_source, engine_options, load_model
 from .options import positive
 
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _Judged = tuple[dict[str, Any], Iterable[Any], Iterable[Any]]  # the scores, and each text's errors and predictions line
 _Judge = Callable[[list[Any]], _Judged]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", required=True, help="a folder or a Hub id")
+    add_model(parser)
     add_data_source(parser, "--data")
     add("--split", choices=["train", "validation", "test"], default="test", help="of --dataset (default: test)")
     add("--train", metavar="FILE", help="the model's training file, to score seen and unseen triples apart")
@@ -33,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--match", choices=["exact", "partial", "span"], default="exact", help=matches)
     add("--ignore-role", metavar="ROLE", action="append", default=[], help="leave this role of records unscored")
     add("--threshold", type=positive(float), help="the lowest score that counts (default: the model's)")
-    add("--precision", choices=list(_DTYPES), default="fp32", help="default: %(default)s")
+    add_engine(parser, "fp32")
     add("--breakdown", action="store_true", help="add scores by relation, overlap pattern and triple count")
     add("--errors", metavar="FILE", type=Path, help="write each text that has a missed or spurious fact here")
     add("--predictions", metavar="FILE", type=Path, help="write each text's predictions here")
@@ -45,15 +43,15 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..training.evaluation import predict_all, record_scores
 
     check_data_source(args)
-    is_plain = args.match == "exact" and not args.threshold and not args.ignore_role
+    is_plain = args.match == "exact" and not args.threshold and not args.ignore_role and not args.onnx
     if args.record and not (is_plain and Path(args.model).is_dir()):
-        raise ValueError("--record needs a model folder, exact match of all roles, and the model's own threshold.")
+        raise ValueError("--record needs a model folder, exact match of all roles, its own threshold, and no --onnx.")
     _check_outputs(args)
     name, rows, train = _load_data(args)
-    model = load_model(args.model, dtype=_DTYPES[args.precision])
+    model = load_model(args.model)
     judge = _record_judge if isinstance(model.config, PointerConfig) else _triple_judge
     judged = judge(args, rows, train)
-    predictions = predict_all(model, [row["text"] for row in rows], threshold=args.threshold)
+    predictions = predict_all(model, [row["text"] for row in rows], threshold=args.threshold, **engine_options(args))
     scores, reports, lines = judged(list(map(scorable, rows, predictions)))
 
     if args.record:

@@ -10,21 +10,19 @@ from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
 
-import torch
-from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 from tqdm import tqdm
-from transformers import pipeline
 
 from ..data.documents import Document, files_in, read_documents
-from ..models.configuration_base import TASK
 from ..models.configuration_pointer import PointerConfig
+from ..models.engines import head_bytes
 from ..models.locating import Fact
 from ..models.pipeline_extraction import in_groups
 from ..output.formats import GRAPH_FORMATS, ROW_FORMATS, format_of
 from ..output.journal import Journal, is_unfinished
 from ..output.rows import json_line, write_rows
-from .model_options import load_model
+from ..training.evaluation import process_pipeline, process_state
+from .model_options import add_engine, add_model, engine_options, load_model
 from .options import check_output, positive
 
 _GROUP_CHARACTERS = 50_000  # enough to batch by length, and few enough for results and progress to keep coming
@@ -35,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", metavar="FILE", nargs="*", help="text, JSON Lines, CSV, Parquet or PDF; folders; - for standard input")
     add("--text", action="append", default=[], help="a text itself; may be repeated")
-    add("--model", required=True, help="a folder or a Hub id")
+    add_model(parser)
+    add_engine(parser)
     add("--column", default="text", help="the field of a row that holds its text (default: %(default)s)")
     formats = ROW_FORMATS + GRAPH_FORMATS
     add("--format", choices=formats, type=str.lower, help="default: by the suffix of --output, else jsonl")
@@ -47,13 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    state = PartialState(cpu=not torch.accelerator.is_available())
+    state = process_state()
     format = args.format or (args.output and format_of(args.output)) or "jsonl"
     if format == "neo4j" and not args.output:
         raise ValueError("neo4j needs --output FOLDER.")
     files, texts = _files(args), args.text + _piped_text(args, state.num_processes)
     options = {"threshold": args.threshold, "relations": args.relation, "window_sentences": args.window_sentences}
-    pipe = pipeline(TASK, model=load_model(args.model).to(state.device), device=state.device, **options)
+    pipe = process_pipeline(load_model(args.model), **options, **engine_options(args))
 
     state.wait_for_everyone()  # all have listed their files before any is written
     journal, in_place = None, format == "jsonl"
@@ -117,13 +116,11 @@ def _piped_text(args: argparse.Namespace, processes: int) -> list[str]:
 
 
 def _fingerprint(files: list[Path], model: Any, settings: Any) -> str:
-    """Of all that decides the results. The head's weights stand for the encoder's, as no training spares them."""
+    """Of all that decides the results, rounding apart."""
     digest = hashlib.sha256(json.dumps([settings, model.config.to_diff_dict()]).encode())
     for file in files:
         digest.update(repr((str(file), (status := file.stat()).st_size, status.st_mtime_ns)).encode())
-    for name, weights in model.state_dict().items():
-        if not name.startswith("encoder."):
-            digest.update(weights.float().cpu().numpy().tobytes())
+    digest.update(head_bytes(model))
     return digest.hexdigest()
 
 

@@ -8,9 +8,26 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModel
 
-from .. import registration  # noqa: F401
+from .. import BUILT_IN_MODEL, registration  # noqa: F401
 from ..data.sources import RECORD_SOURCES, SOURCES
 from ..models.configuration_base import ExtractionConfig
+from ..models.engines import DTYPES
+
+BUILT_IN = "built-in"
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default=BUILT_IN, help="a folder or a Hub id (default: the built-in English model)")
+
+
+def add_engine(parser: argparse.ArgumentParser, precision: str | None = None) -> None:
+    engine, default = parser.add_mutually_exclusive_group(), precision or "the fastest that the hardware has natively"
+    engine.add_argument("--precision", choices=list(DTYPES), default=precision, help=f"default: {default}")
+    engine.add_argument("--onnx", metavar="FILE", help="run this export of the model, from hf-rtf export")
+
+
+def engine_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"dtype": DTYPES.get(args.precision, "auto"), "onnx": args.onnx}
 
 
 def add_data_source(parser: argparse.ArgumentParser, file_option: str) -> None:
@@ -33,6 +50,7 @@ def existing(name: str) -> str:
 
 
 def load_model(name: str, **options: Any) -> Any:
+    name = BUILT_IN_MODEL if name == BUILT_IN else name
     if not isinstance(AutoConfig.from_pretrained(existing(name), trust_remote_code=False), ExtractionConfig):
         raise ValueError(f"{name} is not a trained hf-rtf model. To train on it, use hf-rtf train --encoder.")
     return AutoModel.from_pretrained(name, **options)

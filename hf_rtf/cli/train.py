@@ -11,7 +11,7 @@ from transformers import set_seed
 from ..models.configuration_base import NO_AUGMENTATION
 from ..models.modeling_pointer import PointerForRelationExtraction
 from ..models.modeling_rtf import RTFForTripleExtraction
-from .model_options import add_data_source, check_data_source, existing, load_model
+from .model_options import BUILT_IN, add_data_source, check_data_source, existing, load_model
 from .options import positive
 
 DEFAULT_ENCODER = "google-bert/bert-base-cased"
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="start anew, replacing the model or checkpoints in --output")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--encoder", default=DEFAULT_ENCODER, help="start from this encoder (default: %(default)s)")
-    start.add_argument("--model", help="fine-tune this trained model")
+    start.add_argument("--model", help=f"fine-tune this trained model: a folder, a Hub id, or {BUILT_IN}")
     add("--add-relations", action="store_true", help="extend --model by the relations or roles that it lacks")
     add("--architecture", choices=list(_ARCHITECTURES), help="default: pointer for records, rtf for triples")
     add("--preset", choices=["default", "paper"], help="paper: the RTF paper's own model and loss, no augmentation")

@@ -14,6 +14,7 @@ class ExtractionConfig(PreTrainedConfig):
     Args:
         encoder_config: The encoder's config, or its dict.
         encoder_name: The encoder's Hub id, for the model card.
+        license: For the model card, as a Hub licence id. A model that is fine-tuned from this one keeps it.
         unit: What an entity is made of: "word", or "piece" for the tokenizer's word pieces.
             None reads as "word" until training data settles it.
         window_sentences: The most sentences read together. None reads as 1 until training data settles it.
@@ -31,6 +32,7 @@ class ExtractionConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     encoder_config: Any = None
     encoder_name: str | None = None
+    license: str | None = None
     unit: str | None = None
     window_sentences: int | None = None
     window_pieces: int = 192

@@ -11,6 +11,7 @@ class RTFConfig(ExtractionConfig):
     """
     Args, beyond those of `ExtractionConfig`:
         relations: The relation names, in the order of their weights.
+        property_ids: The Wikidata ids of those relations that have one, by name.
         table_size: The width of a cell of the pair table.
         convolution_size: The inner width of the convolution block.
         use_convolution: False is the paper's "w/o CB" ablation.
@@ -29,6 +30,7 @@ class RTFConfig(ExtractionConfig):
     model_type = "rtf"
 
     relations: list[str] = field(default_factory=list)
+    property_ids: dict[str, str] | None = None
     table_size: int = 128
     convolution_size: int = 64
     use_convolution: bool = True

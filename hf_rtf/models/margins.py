@@ -16,11 +16,16 @@ class Margins(ABC):
     def __init__(self, bound: Tensor, real: Tensor) -> None:
         self.side = real.shape[1]
         self.bound = bound.masked_fill(~real, -torch.inf).flatten(1)
-        self.window = torch.arange(len(real), device=real.device)[:, None]
+        self.window = torch.arange(real.shape[0], device=real.device)[:, None]
+
+    def places(self, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """The rows and the columns of `cells`."""
+        rows = cells // self.side
+        return rows, cells - rows * self.side  # ONNX export lacks the remainder by a variable
 
     def at(self, cells: Tensor) -> Tensor:
         """The margins [batch, count, relations, kinds] of `cells` [batch, count]; minus infinity in padding."""
-        margins = self._at(cells // self.side, cells % self.side)
+        margins = self._at(*self.places(cells))
         return margins.masked_fill(self.bound.gather(1, cells).isneginf()[..., None, None], -torch.inf)
 
     @abstractmethod

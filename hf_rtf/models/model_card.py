@@ -62,6 +62,7 @@ def updated_card(existing: str, config: Any, name: str, tags: Iterable[str] = ()
         dict.fromkeys([*(card.data.get("tags") or []), *tags, "hf-rtf", TASK, "relation-extraction"])
     )
     card.data["base_model"] = config.encoder_name or card.data.get("base_model")
+    card.data["license"] = card.data.get("license") or config.license
     schema = getattr(config, "schema", None)
     body = _BODY.format(
         **_RECORDS if schema else _TRIPLES,

@@ -17,6 +17,7 @@ from transformers.utils import cached_file
 
 from .augmentation import Augmenter
 from .configuration_base import ExtractionConfig
+from .logits import as_size
 from .model_card import updated_card
 from .pipeline_extraction import TripleExtractionPipeline
 
@@ -96,7 +97,7 @@ class ExtractionModel(PreTrainedModel):
 
         Then each window's weight in the loss for what it does not label [batch], and `complete` [batch, relations].
         """
-        config, ones = self.config, torch.ones(len(batch["input_ids"]), device=batch["input_ids"].device)
+        config, ones = self.config, torch.ones(batch["input_ids"].shape[0], device=batch["input_ids"].device)
         if complete is None:
             complete = ones.bool()[:, None].expand(-1, len(config.relations))
         varies = config.rename_rate or config.swap_rate or config.join_rate
@@ -109,7 +110,7 @@ class ExtractionModel(PreTrainedModel):
     def encode_units(self, input_ids: Tensor, attention_mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor]:
         """Equation 1: a vector for each unit [batch, units, hidden], and which units are real [batch, units]."""
         pieces = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
-        units = torch.arange(max(int(unit_ids.max()), 0) + 1, device=unit_ids.device)
+        units = torch.arange(as_size(unit_ids.max().clamp(min=0) + 1), device=unit_ids.device)
         member = unit_ids[:, None] == units[:, None]  # [batch, units, pieces]
         sizes = member.sum(-1, keepdim=True)
         return (member / sizes.clamp(min=1)).to(pieces.dtype) @ pieces, sizes[..., 0] > 0

@@ -4,7 +4,6 @@ A tag's score in a cell is a part shared by all relations, plus a row term and a
 relation. Their maxima bound the cell's best score, so only the few cells with a high bound are scored in full.
 """
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -142,7 +141,7 @@ class RTFForTripleExtraction(ExtractionModel):
         attention_mask: Tensor | None = None,
         labels: Tensor | None = None,
         raw_labels: Tensor | None = None,
-        threshold: float | None = None,
+        threshold: Tensor | float | None = None,
         complete: Tensor | None = None,
     ) -> RTFOutput:
         """
@@ -153,7 +152,7 @@ class RTFForTripleExtraction(ExtractionModel):
             threshold: The lowest score to return, instead of the config's.
             complete: Whether a window labels every fact of a relation, [batch, relations]. By default all do.
         """
-        windows = len(input_ids)
+        windows = input_ids.shape[0]
         input_ids, unit_ids, attention_mask, labels, none_weights, complete = self.augment(
             complete, input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
@@ -232,18 +231,17 @@ class RTFForTripleExtraction(ExtractionModel):
         return binary_loss(scores, gold, self.config.gold_weight, none_weights)
 
     @torch.no_grad()
-    def _decode(self, margins: Margins, entities: Tensor | None, threshold: float) -> tuple[Tensor, Tensor]:
+    def _decode(self, margins: Margins, entities: Tensor | None, threshold: Tensor | float) -> tuple[Tensor, Tensor]:
         # Corners pair up at the model's own threshold, so that a stricter one only removes triples.
-        lowest = min(threshold, self.config.threshold)
-        cut = math.log(lowest / (1 - lowest))
+        cut = torch.as_tensor(threshold, dtype=torch.float32).clamp(max=self.config.threshold).logit()
         cells = top_above(margins.bound, cut, MAX_TAGS).indices
         scores = margins.at(cells)
         if self.config.exclusive_tags:
             scores = scores.masked_fill(scores < scores.amax(-1, keepdim=True), -torch.inf)
         best, index = top_above(scores.flatten(1), cut, MAX_TAGS)
-        slot, relation, kind = torch.unravel_index(index, scores.shape[1:])
-        cell = cells.gather(1, slot)
-        tags = torch.stack([relation, cell // margins.side, cell % margins.side, kind], -1)
+        of_cell = len(self.config.relations) * len(KINDS)
+        slot, relation, kind = index // of_cell, index % of_cell // len(KINDS), index % len(KINDS)
+        tags = torch.stack([relation, *margins.places(cells.gather(1, slot)), kind], -1)
         tags = tags.masked_fill((best <= cut)[..., None], PADDING)
         regions, scores = decode_tags(tags, best.sigmoid(), None if entities is None else entities > cut - ENTITY_SLACK)
         weak = scores < threshold

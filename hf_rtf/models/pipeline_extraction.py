@@ -8,11 +8,12 @@ from typing import Any, overload
 import torch
 from transformers import AutoTokenizer, Pipeline
 
+from .engines import DTYPES, OnnxEngine, TorchEngine, native_precision
 from .locating import Fact, ScoredRow
 from .windows import Window, WindowCutter, model_inputs
 
 _GROUP_CHARACTERS = 500_000  # texts are read in groups of about this size, and sorted by length within one
-_BATCH_PIECES = {"cpu": 1024, "accelerator": 8192}
+_MOST_BATCH_PIECES = 8192
 
 
 class TripleExtractionPipeline(Pipeline):
@@ -23,12 +24,16 @@ class TripleExtractionPipeline(Pipeline):
         relations: Report only these relations, or record types.
         window_sentences: The most sentences to read together. The default is the model's.
         batch_size: The most windows in a batch. By default a batch is limited only by its word pieces.
+
+    Given to `pipeline(...)` alone:
+        dtype: By default an fp32 model runs at the fastest precision that the device has natively.
+        onnx: Run this file from `export_onnx` in the model's place.
     """
 
     _load_tokenizer = False  # the model brings its own
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
-    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any = None, dtype: Any = None, onnx: Any = None, **kwargs: Any) -> None:
         if not hasattr(model, "pipeline_class"):
             raise ValueError(f"{type(model).__name__} does not extract triples. Train a model with `hf-rtf train`.")
         if tokenizer is not None:
@@ -37,6 +42,10 @@ class TripleExtractionPipeline(Pipeline):
             raise ValueError("This model has no tokenizer. Pass one as tokenizer=.")
         kwargs.pop("local_files_only", None)  # transformers.pipeline passes on this option of its own
         super().__init__(model, model.tokenizer, **kwargs)
+        if dtype == "auto":  # what transformers.pipeline passes unless the user names one
+            is_plain = model.dtype == torch.float32 and getattr(model, "hf_device_map", None) is None
+            dtype = DTYPES[native_precision(self.device)] if is_plain else None
+        self.engine = TorchEngine(dtype) if onnx is None else OnnxEngine(onnx, model)
 
     def _sanitize_parameters(
         self,
@@ -98,15 +107,22 @@ class TripleExtractionPipeline(Pipeline):
     ) -> dict[str, Any]:
         windows = [window for of_text in group["windows"] for window in of_text]
         found: list[list[ScoredRow]] = [[] for _ in windows]
-        budget = _BATCH_PIECES["cpu" if self.device.type == "cpu" else "accelerator"]
-        for batch in _batches(windows, budget, batch_size or len(windows)):
+        run = self.engine(self.model)
+        for batch in _batches(windows, self._batch_pieces(), batch_size or len(windows)):
             inputs = model_inputs(
                 [windows[i].input_ids for i in batch], [windows[i].unit_ids for i in batch], self.tokenizer.pad_token_id
             )
-            output = self.model(**self.ensure_tensor_on_device(**inputs), threshold=threshold)
-            for i, rows, scores in zip(batch, output[0].tolist(), output.scores.tolist(), strict=True):
+            output = run(**self.ensure_tensor_on_device(**inputs), threshold=threshold)
+            for i, rows, scores in zip(batch, output[0].tolist(), output[1].tolist(), strict=True):
                 found[i] = [(row, score) for row, score in zip(rows, scores, strict=True) if row[0] >= 0]
         return group | {"found": found}
+
+    def _batch_pieces(self) -> int:
+        """On a CPU, just enough to keep the encoder busy: the tables of a larger batch fall out of the cache."""
+        if self.device.type != "cpu":
+            return _MOST_BATCH_PIECES
+        width = max(self.model.config.encoder_config.hidden_size, 384)
+        return min(2 * width // 3 * torch.get_num_threads(), _MOST_BATCH_PIECES)
 
     def postprocess(self, group: dict[str, Any], relations: set[str] | None = None) -> Iterator[list[Fact]]:
         found = iter(group["found"])

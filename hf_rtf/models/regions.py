@@ -45,23 +45,22 @@ def decode_tags(tags: Tensor, scores: Tensor, is_entity: Tensor | None = None) -
     across = (column[:, None] - column[:, :, None]) * direction
     distance = down * down + across * across
     allowed = (down >= 0) & (across >= 0) & (relation[:, None] == relation[:, :, None])
-    allowed &= torch.where(kind[:, :, None] == SP, distance == 0, distance > 0)
+    allowed &= (kind[:, :, None] == SP) == (distance == 0)
     allowed &= (kind[:, None] == kind[:, :, None]) == (kind[:, :, None] == SP)
     if is_entity is not None:
-        window = torch.arange(len(tags), device=tags.device)[:, None, None]
+        window = torch.arange(tags.shape[0], device=tags.device)[:, None, None]
         either_way = is_entity.triu() | is_entity.triu().mT
-        for side in (row.clamp(min=0), column.clamp(min=0)):
+        for side in (row.clamp(min=0).long(), column.clamp(min=0).long()):
             allowed &= either_way[window, side[:, :, None], side[:, None]]
 
     # Any corner beats any SP, then the nearer wins, then the one in the nearer row.
-    rank = (distance.long() << 16) + down + ((kind[:, None] == SP).long() << 56)
-    partner = rank.masked_fill(~allowed, 1 << 57).argmin(-1)
+    rank = distance.long() * 2**16 + down + (kind[:, None] == SP).long() * 2**56
+    partner = rank.masked_fill(~allowed, 2**57).argmin(-1)
     own = torch.arange(tags.shape[1], device=tags.device)
     found_twice = (partner.gather(1, partner) == own) & (kind == BR) & (kind.gather(1, partner) == UL)
     keep = allowed.any(-1) & (relation >= 0) & ~found_twice
 
-    rows = torch.stack([row, row.gather(1, partner)], -1).sort(-1).values
-    columns = torch.stack([column, column.gather(1, partner)], -1).sort(-1).values
-    regions = torch.cat([relation[..., None], rows, columns], -1).long()
+    edges = [edge(side, side.gather(1, partner)) for side in (row, column) for edge in (torch.minimum, torch.maximum)]
+    regions = torch.stack([relation, *edges], -1).long()
     weaker = torch.minimum(scores, scores.gather(1, partner))
     return regions.masked_fill(~keep[..., None], PADDING), weaker.masked_fill(~keep, 0)

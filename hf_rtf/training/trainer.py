@@ -11,6 +11,7 @@ from datasets import Dataset
 from transformers import Trainer, TrainingArguments
 from transformers.trainer import TRAINING_ARGS_NAME
 
+from ..models.engines import native_precision
 from .batching import ExtractionCollator, LengthSampler
 from .metrics import MEASURES, compute_metrics
 
@@ -38,18 +39,11 @@ def parameter_groups(model: Any, learning_rate: float, weight_decay: float = 0.0
     ]
 
 
-def native_precision() -> str:
-    """ "bf16" or "fp16" if this machine computes in it natively, else "fp32". Emulated bf16 is many times slower."""
-    if torch.cuda.is_available():
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    return "bf16" if not torch.accelerator.is_available() and torch.cpu._is_avx512_bf16_supported() else "fp32"
-
-
 def training_arguments(
     output_dir: str | os.PathLike[str], model: Any, splits: Any, precision: str | None = None, **overrides: Any
 ) -> TrainingArguments:
     """TrainingArguments that suit the model and the prepared `splits`. `overrides` replace any of them."""
-    precision = precision or native_precision()
+    precision = precision or native_precision(torch.accelerator.current_accelerator(True) or torch.device("cpu"))
     windows, has_dev = len(splits["train"]), "validation" in splits
     batch_size = overrides.get("per_device_train_batch_size", 16 if windows >= 1000 else 8)
     step_size = batch_size * int(os.environ.get("WORLD_SIZE", 1)) * overrides.get("gradient_accumulation_steps", 1)

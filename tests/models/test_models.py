@@ -102,5 +102,5 @@ def test_a_released_checkpoint_opens_whole_and_again_once_saved(name, tmp_path):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_gives_the_cpus_triples(trained):
     texts = [row["text"] for row in toy.english_rows(50, seed=5)]
-    on_cpu, on_gpu = (toy.extractor(str(trained), device=device)(texts) for device in ("cpu", "cuda"))
+    on_cpu, on_gpu = (toy.extractor(str(trained), device=device, dtype="float32")(texts) for device in ("cpu", "cuda"))
     assert list(map(toy.located, on_gpu)) == list(map(toy.located, on_cpu))

@@ -1,0 +1,1 @@
+"""RTF models as ONNX files."""

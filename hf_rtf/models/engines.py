@@ -1,0 +1,91 @@
+"""What the pipeline runs its batches on: the model, a copy of it at a faster precision, or its ONNX export."""
+
+import copy
+import hashlib
+import os
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+ONNX_INPUTS = ("input_ids", "unit_ids", "attention_mask", "threshold")
+ONNX_MODEL_KEY = "hf_rtf_model"
+ONNX_EXTRA = "ONNX needs an extra: pip install 'hf-rtf[onnx]'."
+
+
+def native_precision(device: torch.device) -> str:
+    """ "bf16" or "fp16" if the device computes in it natively, else "fp32". Emulated bf16 is many times slower."""
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    uses_avx512 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return "bf16" if uses_avx512 and torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+def head_bytes(model: nn.Module) -> bytes:
+    """The weights after the encoder. They tell models apart, as no training spares them."""
+    head = (weights for name, weights in model.state_dict().items() if not name.startswith("encoder."))
+    return b"".join(weights.float().cpu().numpy().tobytes() for weights in head)
+
+
+def onnx_identity(model: Any) -> str:
+    """Of what an export has fixed."""
+    return hashlib.sha256(head_bytes(model) + repr(model.config.threshold).encode()).hexdigest()
+
+
+class TorchEngine:
+    """The model at a `dtype`. Its own weights are never rounded, so it can still be saved or trained without loss."""
+
+    def __init__(self, dtype: torch.dtype | None) -> None:
+        self.dtype = dtype
+        self._copy: Any = None
+        self._versions: list[tuple[int, int]] = []
+        self._samples: list[Tensor] = []
+        self._sampled = torch.empty(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.dtype,)  # without the copy, as `datasets.map` pickles a pipeline to name its cache
+
+    def __call__(self, model: Any) -> Any:
+        """What to call for a batch. A copy is made again whenever the model's weights have changed."""
+        if self.dtype in (None, model.dtype):
+            return model
+        weights = list(model.parameters())
+        versions = [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in weights]
+        # A fused optimizer leaves the versions as they are, so the first number of each tensor is watched too.
+        if versions != self._versions or not torch.cat(self._samples).equal(self._sampled):
+            given = {id(w): nn.Parameter(w.detach().to(self.dtype), requires_grad=False) for w in weights}
+            self._copy = copy.deepcopy(model, given | {id(part): part for part in (model.config, model.tokenizer)})
+            self._versions, self._samples = versions, [w.detach().flatten()[:1] for w in weights]
+            self._sampled = torch.cat(self._samples)
+        return self._copy
+
+
+class OnnxEngine:
+    """A file from `export_onnx`, on ONNX Runtime's CPU provider, with as many threads as torch has."""
+
+    def __init__(self, path: str | os.PathLike[str], model: Any) -> None:
+        try:
+            import onnxruntime
+            from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf, NoSuchFile
+        except ImportError as error:
+            raise ModuleNotFoundError(ONNX_EXTRA) from error
+        self._given = os.path.abspath(path), model
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        try:
+            self.session = onnxruntime.InferenceSession(os.fspath(path), options, ["CPUExecutionProvider"])
+        except (Fail, InvalidArgument, InvalidProtobuf, NoSuchFile) as error:
+            raise ValueError(f"{path} is not an ONNX file that can be read: {error}") from None
+        if self.session.get_modelmeta().custom_metadata_map.get(ONNX_MODEL_KEY) != onnx_identity(model):
+            raise ValueError(f"{path} was not exported from this model. Name its model, or export it again.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._given  # a session cannot be pickled
+
+    def __call__(self, model: Any) -> Any:
+        def run(threshold: float | None, **inputs: Tensor) -> Any:
+            inputs["threshold"] = torch.tensor(threshold or model.config.threshold, dtype=torch.float32)
+            return self.session.run(None, {name: inputs[name].cpu().numpy() for name in ONNX_INPUTS})
+
+        return run
