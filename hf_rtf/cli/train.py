@@ -1,6 +1,7 @@
 """The train command."""
 
 import argparse
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from ..models.modeling_pointer import PointerForRelationExtraction
 from ..models.modeling_rtf import RTFForTripleExtraction
 from .model_options import BUILT_IN, add_data_source, check_data_source, existing, load_model
 from .options import positive
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_ENCODER = "google-bert/bert-base-cased"
 _ARCHITECTURES = {"rtf": RTFForTripleExtraction, "pointer": PointerForRelationExtraction}
@@ -105,6 +108,13 @@ def _starting_model(args: argparse.Namespace, rows: list[Any], listed: list[str]
             raise ValueError(f"{args.model} is not of the architecture {args.architecture}.")
         if args.add_relations:
             model.add_relations(relations if isinstance(model, RTFForTripleExtraction) else schema)
+        if absent := [name for name in model.config.relations if name not in schema]:
+            logger.warning(
+                "The data has no example of %d of the model's relations, such as %r, so it will stop finding them. "
+                "To keep them, add the output of hf-rtf extract on some other texts to the data.",
+                len(absent),
+                absent[0],
+            )
         return model
     if not relations:
         raise ValueError("The training data has no triples or records.")

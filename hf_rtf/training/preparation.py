@@ -51,7 +51,7 @@ def prepare_splits(model: Any, **splits: Iterable[Any]) -> DatasetDict:
     placed = {name: [place_records(row["text"], records_of(row)) for row in split] for name, split in rows.items()}
     if "train" in rows:
         _check_known(rows["train"], labeller, "record_schema" if is_pointer else "relation_names")
-        _check_negatives(rows["train"])
+        _check_negatives(rows["train"], config.relations)
         settle(config, rows["train"], [fact[0] for row in placed["train"] for fact in row if fact])
         config.scores = None  # they are about to be out of date
     prepared = DatasetDict()
@@ -95,11 +95,10 @@ def _check_known(rows: list[Row], labeller: Labeller, lister: str) -> None:
                 )
 
 
-def _check_negatives(rows: list[Row]) -> None:
-    """A relation that is nowhere false would be found everywhere."""
+def _check_negatives(rows: list[Row], relations: list[str]) -> None:
+    """A relation that is nowhere false would be found everywhere, even if unlabelled: relations share their scores."""
     if all(COMPLETE_FOR in row for row in rows):
-        labelled = {record["type"] for row in rows for record in records_of(row)}
-        if lacking := labelled.difference(*(row[COMPLETE_FOR] for row in rows)):
+        if lacking := set(relations).difference(*(row[COMPLETE_FOR] for row in rows)):
             raise ValueError(
                 f"No train row has {min(lacking)!r} in its {COMPLETE_FOR!r}, so nothing shows where that is false. "
                 "Name it in the rows that label all of its facts."

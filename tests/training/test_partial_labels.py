@@ -62,9 +62,15 @@ def test_dev_scores_and_the_command_judge_only_what_was_checked(trained, command
 
 
 def test_a_relation_that_no_row_is_complete_for_is_refused(bert):
-    rows = [{"text": TEXT, "triples": [FOUNDED, RUNS], "complete_for": ["founded", "Runs"]}]
+    rows = [{"text": TEXT, "triples": [FOUNDED, RUNS], "complete_for": [*toy.RELATIONS[:3], "Runs"]}]
     with pytest.raises(ValueError, match="No train row has 'runs' in its 'complete_for'"):
         hf_rtf.prepare_splits(toy.new_model(bert), train=rows)
+
+
+def test_so_is_one_that_the_model_has_and_no_row_labels(trained):
+    rows = [{"text": TEXT, "triples": [FOUNDED], "complete_for": ["founded"]}]
+    with pytest.raises(ValueError, match="No train row has 'based in'"):
+        hf_rtf.prepare_splits(toy.extractor(str(trained)).model, train=rows)
 
 
 def test_files_keep_what_their_rows_are_complete_for(bert, tmp_path):
