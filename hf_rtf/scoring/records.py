@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from .triples import figures
+from .triples import MEASURES, figures
 
 Compared = tuple[str, frozenset[tuple[str, Any]]]  # a record's type, and each argument's role and text or span
-_MEASURES = ("precision", "recall", "f1")
 
 
 def as_records(records: Any) -> list[dict[str, Any]]:
@@ -55,7 +54,7 @@ def record_f1(
         best_matches += sum(max((_likeness(record, other) for other in gold), default=0) for record in predicted)
     return (
         figures(whole)
-        | {f"role_{measure}": figures(roles)[measure] for measure in _MEASURES}
+        | {f"role_{measure}": figures(roles)[measure] for measure in MEASURES}
         | {"best_match_f1": best_matches / max(whole["predicted"], 1)}
         | {"by_relation": {name: figures(by_type[name]) for name in sorted(by_type)}}
     )

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+MEASURES = ("precision", "recall", "f1")
 Fact = tuple[str, str, str]
 
 PATTERNS = ("Normal", "SEO", "EPO", "HTO")

@@ -10,7 +10,7 @@ from transformers import AutoModel
 
 from ..models.locating import Fact
 from ..models.pipeline_extraction import TripleExtractionPipeline
-from .metrics import MEASURES
+from ..scoring.triples import MEASURES
 
 _TEXTS_PER_UPDATE = 128
 

@@ -16,9 +16,8 @@ from ..data.records import records_of
 from ..models.locating import argument_key, locate_records, locate_triples
 from ..models.windows import Window
 from ..scoring.records import record_f1
-from ..scoring.triples import triple_f1
+from ..scoring.triples import MEASURES, triple_f1
 
-MEASURES = ("precision", "recall", "f1")
 REGION_WIDTH = 5
 
 

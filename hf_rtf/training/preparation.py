@@ -97,12 +97,11 @@ def _check_known(rows: list[Row], labeller: Labeller, lister: str) -> None:
 
 def _check_negatives(rows: list[Row], relations: list[str]) -> None:
     """A relation that is nowhere false would be found everywhere, even if unlabelled: relations share their scores."""
-    if all(COMPLETE_FOR in row for row in rows):
-        if lacking := set(relations).difference(*(row[COMPLETE_FOR] for row in rows)):
-            raise ValueError(
-                f"No train row has {min(lacking)!r} in its {COMPLETE_FOR!r}, so nothing shows where that is false. "
-                "Name it in the rows that label all of its facts."
-            )
+    if lacking := [name for name in relations if not any(is_complete(row, name) for row in rows)]:
+        raise ValueError(
+            f"No train row has {min(lacking)!r} in its {COMPLETE_FOR!r}, so nothing shows where that is false. "
+            "Name it in the rows that label all of its facts."
+        )
 
 
 def _labelled_windows(

@@ -12,8 +12,9 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer import TRAINING_ARGS_NAME
 
 from ..models.engines import native_precision
+from ..scoring.triples import MEASURES
 from .batching import ExtractionCollator, LengthSampler
-from .metrics import MEASURES, compute_metrics
+from .metrics import compute_metrics
 
 HEAD_RATE_FACTOR = 10  # the new layers learn this much faster than the pretrained encoder
 _EPOCHS = 10
