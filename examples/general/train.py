@@ -22,7 +22,7 @@ import hf_rtf
 from hf_rtf.training.evaluation import predict_all
 from hf_rtf.training.run import run_training
 
-THRESHOLD = 0.5  # of the finished model, chosen on dev
+THRESHOLD = 0.6  # of the finished model, chosen on dev
 DOUBTFUL, SURE = 0.2, 0.4  # a relation with a teacher's score between these is left out of that row's loss
 ONE_PAIR_FOR_TEACHER = 100  # rows of each relation
 TEACHER_TEMPLATE_COPIES, STUDENT_TEMPLATE_COPIES, PRONOUN_COPIES = 6, 24, 4
@@ -107,6 +107,13 @@ def main(options):
     rows = [*map(corpus.sensible, rows), *written(STUDENT_TEMPLATE_COPIES, PRONOUN_COPIES)]
     arguments = {"num_train_epochs": options.epochs, "per_device_train_batch_size": 32, "learning_rate": 2.5e-4}
     student = fit(options.student, relations, rows, dev, options.output / "student", **arguments)
+
+    # A last epoch without the teacher's labels wins back precision.
+    rows, folder = [*map(corpus.sensible, checked), *written(TEACHER_TEMPLATE_COPIES, 1)], options.output / "finished"
+    set_seed(42)
+    arguments |= {"num_train_epochs": min(options.epochs, 1), "learning_rate": 1e-4}
+    run_training(student, {"train": rows}, folder, **arguments)
+    student = AutoModel.from_pretrained(folder)
     save(student, {name: property_ for property_, name in corpus.names.items()}, options.output / "model")
 
 
