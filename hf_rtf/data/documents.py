@@ -134,8 +134,17 @@ def _csv(path: Path, column: str) -> Iterator[_Row]:
         [name] = column_names([column], {})
         header_line, delimiter, header = find_header(file, [name], {})
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=len(header) > 1, strict=True)
-        number = header_line + 1
-        for cells in reader:
+        while True:
+            number = header_line + reader.line_num + 1
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                last = header_line + reader.line_num
+                extent = f", which costs the rows up to {last}" if last > number else ""
+                yield number, ValueError(f"a quote is not closed or not doubled{extent} ({error})")
+                continue
             if len(header) == 1:  # nothing needs separating, so a comma is part of the text, in quotes or not
                 cells = [delimiter.join(cells)]
             if any(cell.strip() for cell in cells[len(header) :]) or 0 < len(cells) <= header.index(name):
@@ -144,7 +153,6 @@ def _csv(path: Path, column: str) -> Iterator[_Row]:
             elif any(cell.strip() for cell in cells) and column_names(cells, {}) != header:
                 row = dict(zip(header, cells, strict=False))
                 yield number, row | {column: row[name]}
-            number = header_line + reader.line_num + 1
 
 
 def _parquet(path: Path, column: str) -> Iterator[_Row]:

@@ -54,6 +54,13 @@ def test_another_column_and_a_rows_id(read, tmp_path):
         ("a.jsonl", '"a"\n{"body": "x"}\n"b"', "row 2: no 'text' among", 2),
         ("a.jsonl", '"a"\n{"text": 1.5}\n"b"', "row 2: 'text' must be a string", 2),
         ("a.csv", "id,text\n1,a,b\n2,c", "row 2: 3 cells under 2 columns", 1),
+        ("a.csv", 'text\na\n"Go," she said.\nb\n"c"', "row 3: a quote is not closed or not doubled", 3),
+        (
+            "a.csv",
+            'id,text\n1,"a\n2,b\n3,"c"\n4,d',
+            "row 2: a quote is not closed or not doubled, which costs the rows up to 4",
+            1,
+        ),
         ("a.csv", "body\na", "no header with the columns text", 0),
         ("a.csv", "text\né".encode("latin-1"), "not UTF-8", 0),
         ("a.txt", "Ivo".encode("utf-16-le"), "not UTF-8", 0),
