@@ -14,7 +14,8 @@ from ..models.configuration_pointer import PointerConfig
 from ..scoring.diagnosis import TrainingFacts, errors, weakest_relations
 from ..scoring.records import record_errors, record_f1
 from ..scoring.triples import overall, triple_f1
-from .model_options import add_data_source, add_engine, add_model, check_data_source, engine_options, load_model
+from ..training.evaluation import predict_all, record_scores
+from .model_options import add_data_source, add_engine, add_model, check_data_source, load_pipeline
 from .options import positive
 
 _Judged = tuple[dict[str, Any], Iterable[Any], Iterable[Any]]  # the scores, and each text's errors and predictions line
@@ -40,7 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..data.rows import ROW_NUMBER
-    from ..training.evaluation import predict_all, record_scores
 
     check_data_source(args)
     is_plain = args.match == "exact" and not args.threshold and not args.ignore_role and not args.onnx
@@ -48,10 +48,10 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         raise ValueError("--record needs a model folder, exact match of all roles, its own threshold, and no --onnx.")
     _check_outputs(args)
     name, rows, train = _load_data(args)
-    model = load_model(args.model)
-    judge = _record_judge if isinstance(model.config, PointerConfig) else _triple_judge
+    pipe = load_pipeline(args, threshold=args.threshold)
+    judge = _record_judge if isinstance(pipe.model.config, PointerConfig) else _triple_judge
     judged = judge(args, rows, train)
-    predictions = predict_all(model, [row["text"] for row in rows], threshold=args.threshold, **engine_options(args))
+    predictions = predict_all(pipe, [row["text"] for row in rows])
     scores, reports, lines = judged(list(map(scorable, rows, predictions)))
 
     if args.record:

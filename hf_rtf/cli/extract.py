@@ -21,8 +21,8 @@ from ..models.pipeline_extraction import in_groups
 from ..output.formats import GRAPH_FORMATS, ROW_FORMATS, format_of
 from ..output.journal import Journal, is_unfinished
 from ..output.rows import json_line, write_rows
-from ..training.evaluation import process_pipeline, process_state
-from .model_options import add_engine, add_model, engine_options, load_model
+from ..training.evaluation import process_state
+from .model_options import add_engine, add_model, load_pipeline
 from .options import check_output, positive
 
 _GROUP_CHARACTERS = 50_000  # enough to batch by length, and few enough for results and progress to keep coming
@@ -52,13 +52,14 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("neo4j needs --output FOLDER.")
     files, texts = _files(args), args.text + _piped_text(args, state.num_processes)
     options = {"threshold": args.threshold, "relations": args.relation, "window_sentences": args.window_sentences}
-    pipe = process_pipeline(load_model(args.model), **options, **engine_options(args))
+    pipe = load_pipeline(args, **options)
 
     state.wait_for_everyone()  # all have listed their files before any is written
     journal, in_place = None, format == "jsonl"
     is_stream = not args.output or args.output.is_fifo() or args.output.is_char_device()
     if state.is_main_process and not is_stream:
-        fingerprint = _fingerprint(files, pipe.model, [texts, args.column, format, options])
+        inputs = [*files, args.onnx] if args.onnx else files
+        fingerprint = _fingerprint(inputs, pipe.model, [texts, args.column, format, options])
         journal = Journal(args.output, fingerprint, in_place, args.overwrite)
     [done] = broadcast_object_list([journal.done if journal else 0])
     failures = 0
@@ -116,7 +117,7 @@ def _piped_text(args: argparse.Namespace, processes: int) -> list[str]:
 
 
 def _fingerprint(files: list[Path], model: Any, settings: Any) -> str:
-    """Of all that decides the results, rounding apart."""
+    """Of all that decides the results, but for the hardware."""
     digest = hashlib.sha256(json.dumps([settings, model.config.to_diff_dict()]).encode())
     for file in files:
         digest.update(repr((str(file), (status := file.stat()).st_size, status.st_mtime_ns)).encode())

@@ -12,6 +12,8 @@ from .. import BUILT_IN_MODEL, registration  # noqa: F401
 from ..data.sources import RECORD_SOURCES, SOURCES
 from ..models.configuration_base import ExtractionConfig
 from ..models.engines import DTYPES
+from ..models.pipeline_extraction import TripleExtractionPipeline
+from ..training.evaluation import process_state
 
 BUILT_IN = "built-in"
 
@@ -23,11 +25,14 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def add_engine(parser: argparse.ArgumentParser, precision: str | None = None) -> None:
     engine, default = parser.add_mutually_exclusive_group(), precision or "the fastest that the hardware has natively"
     engine.add_argument("--precision", choices=list(DTYPES), default=precision, help=f"default: {default}")
-    engine.add_argument("--onnx", metavar="FILE", help="run this export of the model, from hf-rtf export")
+    engine.add_argument("--onnx", metavar="FILE", type=Path, help="run this export of the model, from hf-rtf export")
 
 
-def engine_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"dtype": DTYPES.get(args.precision, "auto"), "onnx": args.onnx}
+def load_pipeline(args: argparse.Namespace, **options: Any) -> TripleExtractionPipeline:
+    """That of `add_model` and `add_engine`, on this process's device. At a named precision it needs no second copy."""
+    dtype, device = DTYPES.get(args.precision, "auto"), process_state().device
+    model = load_model(args.model, dtype=dtype).to(device)
+    return TripleExtractionPipeline(model, device=device, dtype=dtype, onnx=args.onnx, **options)
 
 
 def add_data_source(parser: argparse.ArgumentParser, file_option: str) -> None:

@@ -19,15 +19,9 @@ def process_state() -> PartialState:
     return PartialState(cpu=not torch.accelerator.is_available())
 
 
-def process_pipeline(model: Any, **options: Any) -> TripleExtractionPipeline:
-    """On this process's device."""
-    device = process_state().device
-    return TripleExtractionPipeline(model.to(device), device=device, **options)
-
-
-def predict_all(model: Any, texts: list[str], **options: Any) -> list[list[Fact]]:
+def predict_all(pipe: TripleExtractionPipeline, texts: list[str]) -> list[list[Fact]]:
     """The pipeline's output for `texts`, with a progress bar. Processes share the work, and each gets all of it."""
-    state, pipe = process_state(), process_pipeline(model, **options)
+    state = process_state()
     share = sorted(range(len(texts)), key=lambda i: len(texts[i]))[state.process_index :: state.num_processes]
     found: list[tuple[int, list[Fact]]] = []
     with tqdm(total=len(share), unit="text", disable=not state.is_main_process) as bar:

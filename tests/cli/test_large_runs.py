@@ -37,7 +37,8 @@ def test_a_killed_run_finishes_with_each_document_once(command, corpus):
             time.sleep(0.002)
         process.kill()
     assert 0 < output.read_bytes().count(b"\n") < len(expected)
-    assert "unfinished work" in command(*arguments, "--threshold", 0.9, status=1).err
+    for option in (["--threshold", 0.9], ["--precision", "bf16"]):
+        assert "unfinished work" in command(*arguments, *option, status=1).err
     assert "row 4" in command(*arguments, status=1).err
     assert results(output.read_text()) == expected and len(expected) == 1199 and any(facts for _, facts in expected)
     assert sorted(path.name for path in corpus.iterdir()) == ["a.jsonl", "facts.jsonl"]
@@ -60,6 +61,14 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(command, corpus, tmp_pat
     assert 0 < len(appended) < 900
     whole, cut = ((tmp_path / f"{name}.{suffix}").read_text() for name in ("whole", "cut"))
     assert results(whole) == results(cut) if suffix == "jsonl" else whole.count("sentence") == cut.count("sentence") > 0
+
+
+def test_a_run_does_not_go_on_with_another_engine(command, tmp_path, monkeypatch):
+    arguments = ["extract", "--text", "Ivo left.", "--model", MODEL, "--output", tmp_path / "facts.jsonl"]
+    command("export", "--model", MODEL, "--output", tmp_path / "a.onnx")
+    monkeypatch.setattr(Journal, "finish", lambda self: self.lock.release())
+    command(*arguments)
+    assert "unfinished work" in command(*arguments, "--onnx", tmp_path / "a.onnx", status=1).err
 
 
 def test_two_runs_cannot_write_one_output(command, corpus, tmp_path):
