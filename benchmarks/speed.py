@@ -9,7 +9,6 @@ import argparse
 import contextlib
 import copy
 import io
-import json
 import multiprocessing
 import platform
 import statistics
@@ -29,7 +28,9 @@ from hf_rtf import cli
 from hf_rtf.data.records import records_of
 from hf_rtf.models.engines import DTYPES
 from hf_rtf.models.windows import WindowCutter
+from hf_rtf.training.trainer import use_fastest_attention
 from tests.models.dense import algorithm_1, dense_logits, dense_tags
+from tests.toy import write_jsonl
 
 
 class Benchmark:
@@ -65,9 +66,7 @@ class Benchmark:
         return torch.no_grad()(lambda: [encoder(**batch) and None for batch in batches])
 
     def file_of(self, rows, name):
-        with (self.folder / name).open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(row) + "\n" for row in rows)
-        return str(self.folder / name)
+        return str(write_jsonl(self.folder / name, rows))
 
     def pipeline(self):
         pipe, texts, few = self.pipe, self.texts, self.few
@@ -131,7 +130,9 @@ class Benchmark:
         windows = sorted(hf_rtf.prepare_splits(model, train=known)["train"], key=lambda window: window["length"])
         collate, starts = hf_rtf.ExtractionCollator(model.tokenizer), range(0, len(windows) - 16, len(windows) // 8)
         batches = [{name: part.to(device) for name, part in collate(windows[i : i + 16]).items()} for i in starts]
-        dtype, encoder = self.pipe.engine(model).dtype, copy.deepcopy(model.encoder)
+        dtype = self.pipe.engine(model).dtype
+        use_fastest_attention(model, device, dtype == torch.bfloat16)
+        encoder = copy.deepcopy(model.encoder)
 
         def steps(module, loss):
             optimizer = torch.optim.AdamW(module.train().parameters(), 1e-6, fused=True)

@@ -90,12 +90,19 @@ def last_complete_checkpoint(output_dir: str | os.PathLike[str]) -> str | None:
     return max(steps, key=steps.__getitem__, default=None)
 
 
+def use_fastest_attention(model: Any, device: torch.device, bf16: bool) -> None:
+    """For training. In bf16 on a CPU, the fused kernel's gradient takes several times as long as the plain form's."""
+    if bf16 and device.type == "cpu":
+        model.encoder.set_attn_implementation("eager")
+
+
 class ExtractionTrainer(Trainer):
     """Trainer with our collator and metric, a faster-learning head, batches of like length, and our model card."""
 
     def __init__(self, model: Any, args: TrainingArguments | None = None, **kwargs: Any) -> None:
         defaults = {"data_collator": ExtractionCollator(model.tokenizer), "compute_metrics": compute_metrics}
         super().__init__(model=model, args=args, **defaults | kwargs)
+        use_fastest_attention(model, self.args.device, self.args.bf16)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
         given = self.optimizer_cls_and_kwargs or self.get_optimizer_cls_and_kwargs(self.args, self.model)

@@ -119,6 +119,14 @@ def test_mixed_precision_computes_in_bf16_and_keeps_fp32_weights(bert, tmp_path,
     assert trainer.state.best_metric > 0.9
 
 
+@pytest.mark.parametrize(("precision", "attention"), [("bf16", "eager"), ("fp32", "sdpa")])
+def test_a_cpu_trains_with_the_faster_attention_which_is_not_saved(bert, tmp_path, precision, attention):
+    model = toy.new_model(bert)
+    toy.fit(model, toy.english_rows(8), tmp_path, steps=1, precision=precision, use_cpu=True).save_model()
+    assert model.encoder.config._attn_implementation == attention
+    assert type(model).from_pretrained(tmp_path).encoder.config._attn_implementation == "sdpa"
+
+
 def test_the_head_learns_faster_than_the_encoder(bert, tmp_path):
     model = toy.new_model(bert)
     optimizer = toy.fit(model, toy.english_rows(8), tmp_path, steps=1).optimizer
