@@ -14,7 +14,7 @@ class Margins(ABC):
     """Cells are numbered row by row. `bound` [batch, cells] is at least each cell's best margin."""
 
     def __init__(self, bound: Tensor, real: Tensor) -> None:
-        self.side = real.shape[1]
+        self.real, self.side = real, real.shape[1]
         self.bound = bound.masked_fill(~real, -torch.inf).flatten(1)
         self.window = torch.arange(real.shape[0], device=real.device)[:, None]
 

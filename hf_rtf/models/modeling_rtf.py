@@ -156,15 +156,13 @@ class RTFForTripleExtraction(ExtractionModel):
         input_ids, unit_ids, attention_mask, labels, none_weights, complete = self.augment(
             complete, input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
-        table, real, margins = self._margins(input_ids, attention_mask, unit_ids)
-        # Cell (i, j) also says whether the units i to j are an entity.
-        entities = None if self.entity is None else self.entity(table)[..., 0].float()
+        margins, entities = self.score_cells(*self.encode_units(input_ids, attention_mask, unit_ids))
         loss = None
         if labels is not None:
-            loss = self._tag_loss(margins, labels, none_weights[:, None] * complete)
+            loss = self.tag_loss(margins, labels, none_weights[:, None] * complete)
             if entities is not None:  # the fewer relations a window is complete for, the more entities it leaves out
-                runs, weights = real.triu(), complete.float().mean(1)[:, None, None].expand_as(real)
-                loss = loss + binary_loss(entities[runs], tag_entities(labels, real.shape[1])[runs], 1.0, weights[runs])
+                runs, weights = margins.real.triu(), complete.float().mean(1)[:, None, None].expand_as(entities)
+                loss = loss + binary_loss(entities[runs], tag_entities(labels, margins.side)[runs], 1.0, weights[runs])
             loss = loss / windows
             if self.training:
                 return RTFOutput(loss=loss)
@@ -179,18 +177,18 @@ class RTFForTripleExtraction(ExtractionModel):
 
     def tag_scores(self, input_ids: Tensor, unit_ids: Tensor, attention_mask: Tensor | None = None) -> Tensor:
         """Every score, [batch, units, units, relations, kinds]: for looking at, as extraction needs few of them."""
-        _, real, margins = self._margins(input_ids, attention_mask, unit_ids)
-        cells = torch.arange(real[0].numel(), device=real.device).expand(len(real), -1)
-        return margins.at(cells).sigmoid().unflatten(1, real.shape[1:])
+        margins, _ = self.score_cells(*self.encode_units(input_ids, attention_mask, unit_ids))
+        cells = torch.arange(margins.side**2, device=input_ids.device).expand(len(input_ids), -1)
+        return margins.at(cells).sigmoid().unflatten(1, margins.real.shape[1:])
 
-    def _margins(self, input_ids: Tensor, mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor, Margins]:
-        """The table, which of its cells are real [batch, units, units], and their margins."""
-        units, real_units = self.encode_units(input_ids, mask, unit_ids)
+    def score_cells(self, units: Tensor, real_units: Tensor) -> tuple[Margins, Tensor | None]:
+        """From `encode_units`: the cells' margins, and logits [batch, i, j] that the units i to j are an entity."""
         real = real_units[:, :, None] & real_units[:, None]
         table = self._table(units, real)
+        entities = None if self.entity is None else self.entity(table)[..., 0].float()
         if self.shared is None:
-            return table, real, PlainMargins(table, real, self.per_relation)
-        return table, real, ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto)
+            return PlainMargins(table, real, self.per_relation), entities
+        return ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto), entities
 
     def _table(self, units: Tensor, real: Tensor) -> Tensor:
         """[batch, units, units, table_size], with subjects along the rows."""
@@ -204,7 +202,7 @@ class RTFForTripleExtraction(ExtractionModel):
         table = table.relu_()
         return table if self.convolution is None else self.convolution(table, real)
 
-    def _tag_loss(self, margins: Margins, labels: Tensor, none_weights: Tensor) -> Tensor:
+    def tag_loss(self, margins: Margins, labels: Tensor, none_weights: Tensor) -> Tensor:
         """Equation 6 over each window's gold cells and its hardest others, as a sum.
 
         `none_weights` is [batch, relations].
