@@ -4,7 +4,7 @@ A few channels of an encoder's activations are far larger than the rest, and wou
 channel is divided by the root of its range on sample texts, and its weights are multiplied by it, as in SmoothQuant.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -67,7 +67,7 @@ def quantise(model: Any, texts: Iterable[str]) -> None:
     """Replace the linear layers of the model's encoder, calibrated on the first of `texts`."""
     layers = {layer: name for name, layer in model.encoder.named_modules() if isinstance(layer, nn.Linear)}
     seen: dict[nn.Linear, list[Tensor]] = defaultdict(list)
-    pieces: dict[nn.Linear, int] = defaultdict(int)
+    pieces: Counter[nn.Linear] = Counter()  # a layer that an encoder shares is met more often
 
     def watch(layer: nn.Linear, inputs: tuple[Tensor]) -> None:
         rows = inputs[0].flatten(0, -2)

@@ -70,7 +70,7 @@ class OnnxEngine:
             from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf, NoSuchFile
         except ImportError as error:
             raise ModuleNotFoundError(ONNX_EXTRA) from error
-        self._given = os.path.abspath(path), model
+        self.path, self.model = os.path.abspath(path), model
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         try:
@@ -81,11 +81,11 @@ class OnnxEngine:
             raise ValueError(f"{path} was not exported from this model. Name its model, or export it again.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._given  # a session cannot be pickled
+        return type(self), (self.path, self.model)  # a session cannot be pickled
 
-    def __call__(self, model: Any) -> Any:
-        def run(threshold: float | None, **inputs: Tensor) -> Any:
-            inputs["threshold"] = torch.tensor(threshold or model.config.threshold, dtype=torch.float32)
-            return self.session.run(None, {name: inputs[name].cpu().numpy() for name in ONNX_INPUTS})
+    def __call__(self, _: Any) -> Any:
+        return self._run
 
-        return run
+    def _run(self, threshold: float | None, **inputs: Tensor) -> Any:
+        inputs["threshold"] = torch.tensor(threshold or self.model.config.threshold, dtype=torch.float32)
+        return self.session.run(None, {name: inputs[name].cpu().numpy() for name in ONNX_INPUTS})

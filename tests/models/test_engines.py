@@ -101,6 +101,12 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 
 @needs_cuda
+def test_cuda_gives_the_cpus_triples(trained):
+    on_cpu, on_gpu = (toy.extractor(str(trained), device=device, dtype="float32")(TEXTS) for device in ("cpu", "cuda"))
+    assert list(map(toy.located, on_gpu)) == list(map(toy.located, on_cpu))
+
+
+@needs_cuda
 def test_cuda_runs_in_half_precision_by_default(trained):
     pipe = toy.extractor(str(trained), device="cuda")
     assert pipe.engine(pipe.model).dtype in (torch.bfloat16, torch.float16)

@@ -97,10 +97,3 @@ def test_a_released_checkpoint_opens_whole_and_again_once_saved(name, tmp_path):
         for text, expected in json.loads((released / "expected.json").read_text()).items():
             assert toy.extractor(model)(text) == [t | {"score": pytest.approx(t["score"], abs=1e-4)} for t in expected]
         model.save_pretrained(tmp_path)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_gives_the_cpus_triples(trained):
-    texts = [row["text"] for row in toy.english_rows(50, seed=5)]
-    on_cpu, on_gpu = (toy.extractor(str(trained), device=device, dtype="float32")(texts) for device in ("cpu", "cuda"))
-    assert list(map(toy.located, on_gpu)) == list(map(toy.located, on_cpu))

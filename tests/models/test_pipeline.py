@@ -140,7 +140,7 @@ def test_a_megabyte_without_a_stop_or_a_space_is_read_whole_in_small_batches(ber
     model.encoder.register_forward_hook(lambda _, __, output: sizes.append(output.last_hidden_state.shape[:2].numel()))
     text = character * (2**20 // len(character.encode()))
     assert toy.extractor(model)(text) == []
-    assert max(sizes) <= 1024
+    assert max(sizes) <= 256
     assert len(text) / 64 < sum(sizes) < 2.5 * len(text)
 
 
