@@ -20,6 +20,8 @@ class RTFConfig(ExtractionConfig):
             with None, so that a cell can be a corner of two regions.
         use_entity_check: Also learn which runs of units are entities, and pair only corners that enclose two.
             False decodes exactly as the paper does.
+        keep_overlaps: False reports only the best of a relation's triples whose subjects overlap and whose objects
+            overlap, such as "Beatles" and "the Beatles". None reads as False until training data settles it.
         max_distance: A cell is told how far apart its two units are, up to this. The paper has 0.
         product_heads: A cell also gets this many dot products of its two units, as in attention. The paper has 0.
         use_cell_veto: A cell can also lower each relation's score by itself. The paper's cells treat all alike.
@@ -37,6 +39,7 @@ class RTFConfig(ExtractionConfig):
     use_relation_residual: bool = True
     exclusive_tags: bool = False
     use_entity_check: bool = True
+    keep_overlaps: bool | None = True
     max_distance: int = 16
     product_heads: int = 8
     use_cell_veto: bool = True

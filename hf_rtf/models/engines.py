@@ -30,7 +30,8 @@ def head_bytes(model: nn.Module) -> bytes:
 
 def onnx_identity(model: Any) -> str:
     """Of what an export has fixed."""
-    return hashlib.sha256(head_bytes(model) + repr(model.config.threshold).encode()).hexdigest()
+    settings = repr(model.config.threshold) + ("" if getattr(model.config, "keep_overlaps", True) else " no overlaps")
+    return hashlib.sha256(head_bytes(model) + settings.encode()).hexdigest()
 
 
 class TorchEngine:

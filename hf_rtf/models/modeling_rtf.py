@@ -241,7 +241,8 @@ class RTFForTripleExtraction(ExtractionModel):
         slot, relation, kind = index // of_cell, index % of_cell // len(KINDS), index % len(KINDS)
         tags = torch.stack([relation, *margins.places(cells.gather(1, slot)), kind], -1)
         tags = tags.masked_fill((best <= cut)[..., None], PADDING)
-        regions, scores = decode_tags(tags, best.sigmoid(), None if entities is None else entities > cut - ENTITY_SLACK)
+        is_entity = None if entities is None else entities > cut - ENTITY_SLACK
+        regions, scores = decode_tags(tags, best.sigmoid(), is_entity, bool(self.config.keep_overlaps))
         weak = scores < threshold
         return regions.masked_fill(weak[..., None], PADDING), scores.masked_fill(weak, 0)
 

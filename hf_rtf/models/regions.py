@@ -31,12 +31,22 @@ def tag_entities(regions: Tensor, units: int) -> Tensor:
     return is_entity
 
 
-def decode_tags(tags: Tensor, scores: Tensor, is_entity: Tensor | None = None) -> tuple[Tensor, Tensor]:
+def overlaps(regions: Tensor) -> Tensor:
+    """Whether two of the regions [batch, count, 5] share a cell of one relation's table, [batch, count, count]."""
+    relation, top, bottom, left, right = regions.unbind(-1)
+    reaches = (top[:, None] <= bottom[:, :, None]) & (left[:, None] <= right[:, :, None])
+    return reaches & reaches.mT & (relation[:, None] == relation[:, :, None])
+
+
+def decode_tags(
+    tags: Tensor, scores: Tensor, is_entity: Tensor | None = None, keep_overlaps: bool = True
+) -> tuple[Tensor, Tensor]:
     """Tags [batch, count, 4] and their scores to regions [batch, count, 5] and theirs.
 
     An SP is a region by itself. A UL pairs with the nearest BR to its lower right, and a BR with the nearest
     UL to its upper left; lacking one, either takes the nearest SP. A region scores as its weaker corner.
     Given `is_entity` [batch, first unit, last unit], only regions whose sides are both entities are considered.
+    Without `keep_overlaps`, a region that overlaps a better one is dropped.
     """
     relation, row, column, kind = tags.int().unbind(-1)
     # [batch, anchor, partner]: the steps to the partner, in the direction in which the anchor looks
@@ -62,5 +72,9 @@ def decode_tags(tags: Tensor, scores: Tensor, is_entity: Tensor | None = None) -
 
     edges = [edge(side, side.gather(1, partner)) for side in (row, column) for edge in (torch.minimum, torch.maximum)]
     regions = torch.stack([relation, *edges], -1).long()
-    weaker = torch.minimum(scores, scores.gather(1, partner))
+    weaker, stronger = (corner(scores, scores.gather(1, partner)) for corner in (torch.minimum, torch.maximum))
+    if not keep_overlaps:  # two spellings of a name often share their weaker corner, and then the other decides
+        lead = weaker[:, None] - weaker[:, :, None]
+        is_better = (lead > 0) | ((lead == 0) & (stronger[:, None] > stronger[:, :, None]))
+        keep &= ~(overlaps(regions) & is_better & keep[:, None]).any(-1)
     return regions.masked_fill(~keep[..., None], PADDING), weaker.masked_fill(~keep, 0)

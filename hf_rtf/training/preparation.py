@@ -15,7 +15,7 @@ from ..models.configuration_pointer import PointerConfig, checked_schema
 from ..models.windows import WindowCutter
 from .labelling import ArgumentLabeller, Labeller, RegionLabeller
 from .metrics import pack_gold
-from .settling import settle
+from .settling import settle, settle_overlaps
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +59,7 @@ def prepare_splits(model: Any, **splits: Iterable[Any]) -> DatasetDict:
         lost: dict[str, list[str]] = defaultdict(list)
         windows = list(_labelled_windows(model, labeller, rows[name], placed[name], lost))
         if name == "train":
+            settle_overlaps(config, (window["labels"] for window in windows))
             _report(lost, sum(map(len, placed[name])), "record" if is_pointer else "triple")
         else:
             windows.sort(key=lambda window: -window["length"])  # less padding; `compute_metrics` ignores order

@@ -1,12 +1,16 @@
 """The settings that a new model takes from its training data."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import count
 from typing import Any
+
+import torch
 
 from ..data.alignment import Placement
 from ..data.fields import Row
 from ..data.records import records_of
+from ..models.regions import overlaps
 from ..models.windows import sentence_stride
 
 _INSIDE_WORDS = 0.02  # past this share of labels that end inside a word, a new model works on word pieces
@@ -32,6 +36,12 @@ def settle(config: Any, rows: list[Row], placements: list[Placement]) -> None:
     for name, rate in _RATES.items():
         if getattr(config, name) is None:
             setattr(config, name, 0.0 if varied_enough else rate)
+
+
+def settle_overlaps(config: Any, labels: Iterable[list[Any]]) -> None:
+    """If that is left open, an RTF model keeps overlapping triples when a training window's `labels` have some."""
+    if getattr(config, "keep_overlaps", True) is None:
+        config.keep_overlaps = any(overlaps(torch.tensor([regions])).triu(1).any() for regions in labels if regions)
 
 
 def _is_rich_in_names(rows: list[Row]) -> bool:

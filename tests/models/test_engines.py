@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import onnx
@@ -59,10 +60,11 @@ def test_a_faster_precision_follows_the_models_training(trained, native_bf16, fu
     assert before != pipe(TEXTS) == toy.extractor(pipe.model, device="cpu")(TEXTS)
 
 
-def test_an_onnx_export_gives_the_models_triples_at_any_size_and_threshold(trained_rtf, tmp_path):
-    pipe = toy.extractor(str(trained_rtf), dtype="float32")
+@pytest.mark.parametrize("keep_overlaps", [True, False])
+def test_an_onnx_export_gives_the_models_triples_at_any_size_and_threshold(trained_rtf, tmp_path, keep_overlaps):
+    pipe = toy.extractor(AutoModel.from_pretrained(trained_rtf, keep_overlaps=keep_overlaps), dtype="float32")
     hf_rtf.export_onnx(pipe.model, tmp_path / "model.onnx")
-    exported = toy.extractor(str(trained_rtf), onnx=tmp_path / "model.onnx")
+    exported = toy.extractor(copy.deepcopy(pipe.model), onnx=tmp_path / "model.onnx")
     exported.model.forward = None
     for texts in (TEXTS, ["Ivo"], ["", " ".join(TEXTS)], ["the day was long."]):
         for threshold in (None, 0.01, 0.99, 1):
@@ -72,8 +74,10 @@ def test_an_onnx_export_gives_the_models_triples_at_any_size_and_threshold(train
                 assert toy.located(ours) == toy.located(theirs)
                 assert [t["score"] for t in ours] == pytest.approx([t["score"] for t in theirs], abs=1e-4)
     assert str(toy.ROOT).encode() not in (tmp_path / "model.onnx").read_bytes()
-    with pytest.raises(ValueError, match="not exported from this model"):
-        toy.extractor(str(toy.CHECKPOINTS / "rtf-v2"), onnx=tmp_path / "model.onnx")
+    pipe.model.config.keep_overlaps = not keep_overlaps
+    for other in (str(toy.CHECKPOINTS / "rtf-v2"), pipe.model):
+        with pytest.raises(ValueError, match="not exported from this model"):
+            toy.extractor(other, onnx=tmp_path / "model.onnx")
 
 
 def test_an_int8_export_agrees_with_the_model_and_ignores_batch_mates(trained_rtf, tmp_path, command):

@@ -1,10 +1,10 @@
 import random
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 import torch
 
-from hf_rtf.models.regions import BR, SP, UL, decode_tags, tag_entities, tag_regions
+from hf_rtf.models.regions import BR, SP, UL, decode_tags, overlaps, tag_entities, tag_regions
 from hf_rtf.models.windows import PADDING, pad
 
 from .dense import algorithm_1
@@ -36,6 +36,24 @@ def test_a_corner_without_its_partner_falls_back_on_a_single_point():
     assert decoded([(0, 1, 4, UL), (0, 2, 5, SP)]) == [(0, 1, 2, 4, 5), (0, 2, 2, 5, 5)]
     assert decoded([(0, 1, 4, SP), (0, 2, 5, BR)]) == [(0, 1, 1, 4, 4), (0, 1, 2, 4, 5)]
     assert decoded([(0, 1, 4, UL), (1, 2, 5, BR), (0, 0, 5, BR)]) == []
+
+
+@pytest.mark.parametrize(
+    ("scores", "subject"), [((0.6, 0.9, 0.99), (1, 2)), ((0.9, 0.6, 0.99), (0, 2)), ((0.8, 0.9, 0.6), (1, 2))]
+)
+def test_of_overlapping_regions_only_the_best_stays_if_asked(scores, subject):
+    # the Velm Council sits in Dorn, Tarn
+    tags = torch.tensor([[(0, 0, 5, UL), (0, 1, 5, UL), (0, 2, 5, BR), (0, 2, 7, SP), (1, 2, 5, SP), (0, 4, 5, SP)]])
+    regions, _ = decode_tags(tags, torch.tensor([[*scores, 0.55, 0.55, 0.55]]), keep_overlaps=False)
+    kept = [tuple(region) for region in regions[0].tolist() if region[0] >= 0]
+    assert kept == [(0, *subject, 5, 5), (0, 2, 2, 7, 7), (1, 2, 2, 5, 5), (0, 4, 4, 5, 5)]
+
+
+def test_regions_overlap_exactly_if_they_share_a_cell():
+    rng = random.Random(0)
+    regions = [[rng.randrange(2), *(n for _ in "so" for n in sorted(rng.choices(range(6), k=2)))] for _ in range(60)]
+    cells = [set(product([r], range(a, b + 1), range(c, d + 1))) for r, a, b, c, d in regions]
+    assert overlaps(torch.tensor([regions]))[0].tolist() == [[bool(a & b) for b in cells] for a in cells]
 
 
 def test_the_entity_check_separates_a_region_from_one_inside_it():

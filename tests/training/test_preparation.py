@@ -115,6 +115,16 @@ def test_a_long_text_is_labelled_in_windows_of_linear_total_size(model, caplog):
         perfect_scores(model, long.select(range(10)))
 
 
+@pytest.mark.parametrize(
+    ("given", "other", "settled"), [(None, "Tarn", True), (None, "Quell", False), (False, "Tarn", False)]
+)
+def test_overlapping_triples_are_kept_if_the_data_has_some(bert, given, other, settled):
+    model = toy.new_model(bert, keep_overlaps=given)
+    triples = [["Ivo", "runs", "Tarn Mills"], ["Ivo", "runs", other]]
+    hf_rtf.prepare_splits(model, train=[{"text": "Ivo runs Quell and Tarn Mills.", "triples": triples}])
+    assert model.config.keep_overlaps is settled
+
+
 def test_names_are_varied_unless_the_data_is_rich_in_them(bert):
     def rates(count, names, **settings):
         model = toy.new_model(bert, **settings)
