@@ -185,10 +185,11 @@ class RTFForTripleExtraction(ExtractionModel):
         """From `encode_units`: the cells' margins, and logits [batch, i, j] that the units i to j are an entity."""
         real = real_units[:, :, None] & real_units[:, None]
         table = self._table(units, real)
-        entities = None if self.entity is None else self.entity(table)[..., 0].float()
         if self.shared is None:
-            return PlainMargins(table, real, self.per_relation), entities
-        return ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto), entities
+            margins: Margins = PlainMargins(table, real, self.per_relation)
+        else:
+            margins = ResidualMargins(table, real, self.shared(table), self.per_relation(units), self.veto)
+        return margins, None if self.entity is None else self.entity(table)[..., 0].float()
 
     def _table(self, units: Tensor, real: Tensor) -> Tensor:
         """[batch, units, units, table_size], with subjects along the rows."""
