@@ -116,9 +116,12 @@ def test_no_held_out_sentence_trains_the_general_model(tmp_path):
     assert trained_on and not trained_on & held
 
 
-def test_the_general_model_is_stored_in_half_precision_and_loads_in_full(bert, tmp_path):
+def test_the_general_model_is_stored_in_few_bytes_and_loads_in_full(bert, tmp_path):
     options = ["--teacher", bert, "--student", bert, "--teacher-epochs", 0.03, "--epochs", 0.02]
     toy.python(EXAMPLES / "general" / "train.py", general_data(tmp_path), tmp_path / "run", *options)
     model = toy.extractor(str(tmp_path / "run" / "model")).model
     assert model.dtype == torch.float32 and model.config.property_ids["name of P19"] == "P19"
-    assert (tmp_path / "run" / "model" / "model.safetensors").stat().st_size < 2.2 * model.num_parameters()
+    assert (tmp_path / "run" / "model" / "model.safetensors").stat().st_size < 2 * model.num_parameters()
+    assert len(model.tokenizer) == model.encoder.get_input_embeddings().num_embeddings
+    plain, capital = (model.tokenizer(word, add_special_tokens=False)["input_ids"] for word in ("the", "The"))
+    assert plain != capital and model.tokenizer.decode(capital) == "The"

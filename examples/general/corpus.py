@@ -12,7 +12,8 @@ from itertools import product
 PROPERTIES = """
 P6 P17 P19 P20 P22 P25 P26 P27 P30 P35 P36 P37 P40 P50 P54 P57 P58 P69 P86 P102 P108 P112 P118 P123 P127 P131 P137
 P140 P150 P155 P156 P159 P161 P162 P166 P169 P170 P175 P176 P178 P179 P206 P241 P264 P272 P276 P355 P361 P400 P403
-P449 P463 P488 P495 P527 P551 P569 P570 P571 P576 P577 P607 P674 P706 P710 P740 P749 P800 P937 P1344 P1376 P1441 P3373
+P449 P463 P488 P495 P527 P551 P569 P570 P571 P576 P577 P607 P674 P706 P710 P740 P749 P800 P937 P1001 P1344 P1376 P1441
+P3373
 """
 KNOWLEDGENET = {
     "CEO": ["P169"],
@@ -31,6 +32,7 @@ KNOWLEDGENET = {
     "SPOUSE": ["P26"],
     "SUBSIDIARY_OF": ["P749"],
 }
+KINDS = ["PER", "ORG", "LOC", "TIME", "MISC"]  # of Re-DocRED's entities
 _CORE = {"subsidiary_of": "P749", "acquired_by": "P127"}
 # Distant labels are often not stated by their sentence. For rare relations, keep those whose sentence has a cue.
 _CUES = {
@@ -57,7 +59,8 @@ _PRONOUN = re.compile(r"\b(s?he|him|his|her|they|them|their|its?|i|me|my|we|us|o
 _PERSON = re.compile(r"\b(s?he|his|her)\b", re.I)
 _CEO = re.compile(r"CEO|chief exec|managing director", re.I)  # Re-DocRED lacks this relation
 _MEMBER = re.compile(r"\b(members?|band|fellow|elected)\b", re.I)
-_NATIONALITY = re.compile(r"(?!.*(stan|Japan|Iran|Taiwan|Sudan|Jordan|Oman|Haiti|Mali|Fiji)$).*(an|ish|ese|ch|ss|i|ek)")
+ADJECTIVE = ("an", "ish", "ese", "ch", "ss", "i", "ek")  # how a nationality ends
+_COUNTRY = ("stan", "Japan", "Iran", "Taiwan", "Sudan", "Jordan", "Oman", "Haiti", "Mali", "Fiji")  # and these too
 _DEATH_ALONE = re.compile(r"(?!.*(\bborn|birth|native|\()).*\bdied\b", re.I)
 _IMPLIED = 0.9  # a relation implies another on the same pair if Re-DocRED has them together this often
 _SELDOM = 0.03  # a relation is taken as absent from a partly labelled sentence if it is this rare in like ones
@@ -88,25 +91,20 @@ def overlap(a, b):
 
 
 class Corpus:
-    """`train` and `dev` hold rows by source."""
+    """`train` holds rows by source, and `lines` Re-DocRED's own lines of that split."""
 
     def __init__(self, folder):
         self.names = relation_names(folder)
         checked = {source: read(folder, source) for source in ("redocred", "knowledgenet")}
-        complete = [line for line in checked["redocred"] if split_of(line) == "train"]
-        self._count(list(map(_facts, complete)))
-        countries = {line["text"][slice(*o)] for line in complete for _, r, o in _facts(line) if r in ("P17", "P27")}
-        self.nationalities = set(filter(_NATIONALITY.fullmatch, countries))
-        self.train, self.dev = defaultdict(list), defaultdict(list)
-        taken = set()
-        for split in ("test", "dev", "train"):  # so that no sentence of an earlier split is in a later one
-            earlier = set(taken)
-            for source, convert in {"redocred": self._redocred, "knowledgenet": self._knowledgenet}.items():
-                for line in checked[source]:
-                    if split_of(line) == split and (key := words(line["text"])) not in earlier:
-                        taken.add(key)
-                        if split != "test":
-                            getattr(self, split)[source].append(convert(line, split == "train"))
+        self.lines = [line for line in checked["redocred"] if split_of(line) == "train"]
+        self._count(list(map(_facts, self.lines)))
+        countries = {line["text"][slice(*o)] for line in self.lines for _, r, o in _facts(line) if r in ("P17", "P27")}
+        self.nationalities = {name for name in countries if name.endswith(ADJECTIVE) and not name.endswith(_COUNTRY)}
+        held_out = {words(line["text"]) for lines in checked.values() for line in lines if split_of(line) != "train"}
+        self.train = defaultdict(list)
+        for source, convert in {"redocred": self._redocred, "knowledgenet": self._knowledgenet}.items():
+            self.train[source] = [convert(line) for line in checked[source] if words(line["text"]) not in held_out]
+        taken = {words(line["text"]) for lines in checked.values() for line in lines}
         for source in ("fewrel", "core", "text2kgbench", "trex"):
             texts, is_distant = defaultdict(set), source in ("text2kgbench", "trex")
             for line in read(folder, source):
@@ -135,13 +133,13 @@ class Corpus:
         # A relation that Re-DocRED lacks, or nearly, says nothing of the others.
         self.absent = {r: {q for q in rare if q in having and together[r, q] < _SELDOM * having[r]} for r in self.names}
 
-    def row(self, text, facts, complete_for=None):
+    def row(self, text, facts, complete_for):
         """A native row of (subject span, property, object span) facts, and of those that they imply."""
         facts = facts | {(o, q, s) if reverses else (s, q, o) for s, r, o in facts for q, reverses in self.implied[r]}
         return self._raw_row(text, facts, complete_for)
 
     def sensible(self, row):
-        """Without Re-DocRED's "located in American", and the teacher's birthplaces for where "he died"."""
+        """Without Re-DocRED's "located in American", and without a birthplace where someone only "died"."""
 
         def is_nonsense(triple):
             relation, names = triple["relation"], self.names
@@ -157,28 +155,28 @@ class Corpus:
             for s, r, o in sorted(facts)
             if r in self.names
         ]
-        complete = None if complete_for is None else sorted(self.names[r] for r in complete_for)
-        return {"text": text, "triples": triples, "complete_for": complete}
+        return {"text": text, "triples": triples, "complete_for": sorted(self.names[r] for r in complete_for)}
 
     def _vouched(self, checked, facts):
         """The relations that were checked, and those that seldom go with any that the sentence has."""
         stated = [self.absent[r] for _, r, _ in facts if r in self.names]
         return set(checked) | (set.intersection(*stated) if stated else set())
 
-    def _redocred(self, line, to_train):
+    def _redocred(self, line):
         # Its entities are names alone, so it is silent on what KnowledgeNet says of a "he" or a "she".
-        of_pronouns = set().union(*KNOWLEDGENET.values()) if to_train and _PERSON.search(line["text"]) else set()
-        triples = [t for t in line["triples"] if not to_train or t["evidence"] is not False]
+        of_pronouns = set().union(*KNOWLEDGENET.values()) if _PERSON.search(line["text"]) else set()
+        triples = [t for t in line["triples"] if t["evidence"] is not False]
         complete = self.names.keys() - of_pronouns - ({"P169"} if _CEO.search(line["text"]) else set())
-        return self._raw_row(line["text"], _facts({"triples": triples}), complete)
+        entities = [entity[:3] for entity in line["entities"] if entity[2] in KINDS]
+        return self._raw_row(line["text"], _facts({"triples": triples}), complete) | {"entities": entities}
 
-    def _knowledgenet(self, line, to_train):
+    def _knowledgenet(self, line):
         text, facts = line["text"], set()
         for s, name, o in _facts(line):
             relation = KNOWLEDGENET[name][-1 if _MEMBER.search(text) else 0]
             facts.add((o, relation, s) if name == "CHILD_OF" else (s, relation, o))
         facts, checked = _without_echoes(text, facts), [r for name in line["annotated_for"] for r in KNOWLEDGENET[name]]
-        return self.row(text, facts, self._vouched(checked, facts) if to_train else checked)
+        return self.row(text, facts, self._vouched(checked, facts))
 
     def _one_pair(self, text, facts, is_distant):
         facts = {(s, _CORE.get(r, r), o) for s, r, o in facts if _CORE.get(r, r) in self.names}

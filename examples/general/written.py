@@ -10,6 +10,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from corpus import ADJECTIVE
+
 # What fills a template's places: Re-DocRED's entities of a kind, or those on one side of a property.
 _PLACES = {
     "AB": "PER",
@@ -25,7 +27,6 @@ _PLACES = {
     "W": ("s", "P577"),
     "Z": ("o", "P166"),
 }
-_ADJECTIVE = ("an", "ish", "ese", "ch", "ss", "i", "ek")
 
 
 def _names(lines):
@@ -37,7 +38,7 @@ def _names(lines):
             name = line["text"][start:end]
             if kind == "TIME" and re.fullmatch(r"(\w+ \w+,? )?\d{4}", name):
                 names["year" if name.isdigit() else "day"].add(name)
-            elif kind in ("LOC", ("o", "P17"), ("o", "P27")) and name.endswith(_ADJECTIVE):
+            elif kind in ("LOC", ("o", "P17"), ("o", "P27")) and name.endswith(ADJECTIVE):
                 names["nationality"] |= {name} if kind == ("o", "P27") and " " not in name else set()
             elif re.fullmatch(r"[A-Z][\w ]+", name):
                 names[kind].add(name)
