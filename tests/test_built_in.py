@@ -33,9 +33,21 @@ def test_it_says_nothing_where_no_fact_is_stated(english, text):
     assert english(text) == []
 
 
+def test_it_gives_a_name_once_and_whole(english):
+    found = english('"Hey Jude" is a song by the Beatles, released in 1968 on Apple Records.', threshold=0.2)
+    assert sum(triple["relation"] == "performer" for triple in found) == 1
+    found = english("Edda Lorimer won the Nobel Prize in Literature in 1982.")
+    assert toy.facts(found) == [("Edda Lorimer", "award received", "Nobel Prize in Literature")]
+
+
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_it_reads_text_in_one_letter_case(english, case):
+    assert toy.facts(english(case(CURIE))) == [(case("Marie Curie"), "place of birth", case("Warsaw"))]
+
+
 def test_it_keeps_its_score_on_the_dev_sentences(command):
     scores = json.loads(command("evaluate", "--data", toy.ROOT / "benchmarks/data/new_sentences_dev.jsonl").out)
-    assert scores["precision"] > 0.85 and scores["recall"] > 0.8
+    assert scores["precision"] > 0.9 and scores["recall"] > 0.9
 
 
 def test_its_card_names_every_relation_with_its_property(english):
@@ -50,7 +62,7 @@ def test_a_model_tuned_from_it_keeps_its_licence(command, tmp_path, caplog):
         "train", "--model", "built-in", "--add-relations", "--train", rows, "--epochs", 1, "--output", tmp_path / "m"
     )
     assert "license: cc-by-sa-4.0" in (tmp_path / "m" / "README.md").read_text()
-    assert "no example of 73 of the model's relations" in caplog.text
+    assert "no example of 74 of the model's relations" in caplog.text
 
 
 def test_a_wheel_holds_all_of_it_within_50_megabytes(tmp_path):
