@@ -72,9 +72,10 @@ def decode_tags(
 
     edges = [edge(side, side.gather(1, partner)) for side in (row, column) for edge in (torch.minimum, torch.maximum)]
     regions = torch.stack([relation, *edges], -1).long()
-    weaker, stronger = (corner(scores, scores.gather(1, partner)) for corner in (torch.minimum, torch.maximum))
+    partner_scores = scores.gather(1, partner)
+    weaker = torch.minimum(scores, partner_scores)
     if not keep_overlaps:  # two spellings of a name often share their weaker corner, and then the other decides
-        lead = weaker[:, None] - weaker[:, :, None]
+        lead, stronger = weaker[:, None] - weaker[:, :, None], torch.maximum(scores, partner_scores)
         is_better = (lead > 0) | ((lead == 0) & (stronger[:, None] > stronger[:, :, None]))
         keep &= ~(overlaps(regions) & is_better & keep[:, None]).any(-1)
     return regions.masked_fill(~keep[..., None], PADDING), weaker.masked_fill(~keep, 0)
