@@ -13,7 +13,7 @@ from pathlib import Path
 from transformers import pipeline
 
 import hf_rtf
-from examples.general.corpus import KNOWLEDGENET, overlap, read, relation_names, split_of
+from examples.general.corpus import KNOWLEDGENET, read, relation_names, split_of
 from hf_rtf.scoring.triples import figures
 
 
@@ -27,6 +27,10 @@ def redocred(lines, found, ids):
             for s, relation, o in of_side:
                 side.add((line["doc"], relation, *(entities.get((a, b), line["text"][a:b]) for a, b in (s, o))))
     return figures(Counter(correct=len(predicted & gold), predicted=len(predicted), gold=len(gold)))
+
+
+def overlap(a, b):
+    return a[0] < b[1] and b[0] < a[1]
 
 
 def knowledgenet(lines, found, ids, same):

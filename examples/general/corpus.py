@@ -86,10 +86,6 @@ def words(text):
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-def overlap(a, b):
-    return a[0] < b[1] and b[0] < a[1]
-
-
 class Corpus:
     """`train` holds rows by source, and `lines` Re-DocRED's own lines of that split."""
 
