@@ -1,27 +1,21 @@
 """The public benchmarks, as a `datasets` builder."""
 
-import hashlib
 import json
 import logging
-import os
-import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import datasets
 
+from .benchmark_files import BenchmarkFiles, Folder
 from .fields import Row
 from .files import json_rows, read_text
 from .reading import RECORD_FEATURES, TRIPLE_FEATURES, read_rows
-from .sources import RECORD_SOURCES, SOURCES, Pinned
+from .sources import RECORD_SOURCES, SOURCES
 
 logger = logging.getLogger(__name__)
 
-Folder = str | os.PathLike[str]
 _SPLITS = ("train", "validation", "test")
-_FILE_WORDS = {"train": "train", "validation": "dev|val|valid|validation", "test": "test", "relations": "rel2id"}
-_FEWFC_WORDS = {part: part for part in (*RECORD_SOURCES["fewfc"], "split_ids")}
 
 
 class TripleBenchmark(datasets.GeneratorBasedBuilder):
@@ -32,10 +26,9 @@ class TripleBenchmark(datasets.GeneratorBasedBuilder):
 
     def __init__(self, config_name: str, data_dir: Folder | None = None, **kwargs: Any) -> None:
         name = _full_name(config_name)
-        self.local = _local_files(name, Path(data_dir)) if data_dir else {}
+        self.files = BenchmarkFiles(name, data_dir)
         # The cache is keyed by content, or an edited file would give its old rows.
-        ids = {part: _blob_id(path) for part, path in self.local.items()} or _pins(name)
-        super().__init__(config_name=name, hash=hashlib.sha256(repr(ids).encode()).hexdigest()[:16], **kwargs)
+        super().__init__(config_name=name, hash=self.files.digest, **kwargs)
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(features=self.features)
@@ -47,30 +40,17 @@ class TripleBenchmark(datasets.GeneratorBasedBuilder):
         ]
 
     def _splits(self) -> dict[str, list[Row]]:
-        return {split: read_rows(path) for split in _SPLITS if (path := self._file(split))}
+        return {split: read_rows(path) for split in _SPLITS if (path := self.files.get(split))}
 
     def _generate_examples(self, rows: tuple[Row, ...]) -> Iterator[tuple[int, Row]]:
         yield from enumerate(rows)
 
     def relations(self) -> list[str]:
         """The benchmark's own list of relations, some of which its training file lacks. Empty if it has none."""
-        path = self._file("relations")
-        listed = json.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+        path = self.files.get("relations")
+        listed = json.loads(read_text(path)) if path else {}
         ids = listed[-1] if isinstance(listed, list) else listed  # {name: id}, bare or as the last item of a list
         return sorted(ids, key=lambda name: ids[name])
-
-    def _file(self, part: str) -> Path | None:
-        if self.local or part not in _pins(self.config.name):
-            return self.local.get(part)
-        url, blob_id = _pins(self.config.name)[part]
-        try:
-            path = Path(datasets.DownloadManager().download(url))
-        except OSError as error:
-            raise ConnectionError(f"Could not download {url}. Give a folder of its files as the data dir.") from error
-        if _blob_id(path) != blob_id:
-            path.unlink()
-            raise ValueError(f"The download of {url} does not match its pinned checksum.")
-        return path
 
 
 class RecordBenchmark(TripleBenchmark):
@@ -92,10 +72,10 @@ class RecordBenchmark(TripleBenchmark):
         """The usual splits if a file lists their ids; else the published ones, with base and transfer types joined."""
         published: dict[str, dict[str, Row]] = {}
         for part in RECORD_SOURCES["fewfc"]:
-            if path := self._file(part):
+            if path := self.files.get(part):
                 ids = (raw.get("id", f"{part} {number}") for number, raw in json_rows(read_text(path)))
                 published.setdefault(part.partition("_")[0], {}).update(zip(ids, read_rows(path), strict=True))
-        if not (path := self._file("split_ids")):
+        if not (path := self.files.get("split_ids")):
             logger.warning("Without casee_split_ids.json, fewfc has its authors' splits, not those of most papers.")
             return {split: list(rows.values()) for split, rows in published.items()}
         by_id = {id_: row for rows in published.values() for id_, row in rows.items()}
@@ -120,10 +100,6 @@ def load_dataset(name: str, config: str | None = None, data_dir: Folder | None =
     return benchmark.as_dataset()
 
 
-def _pins(name: str) -> dict[str, Pinned]:
-    return (SOURCES | RECORD_SOURCES)[name]
-
-
 def _full_name(name: str, config: str | None = None) -> str:
     name, variant = (part.lower().replace("*", "_star").replace("-", "_").strip("_") for part in (name, config or ""))
     if variant not in ("", "default"):
@@ -131,27 +107,3 @@ def _full_name(name: str, config: str | None = None) -> str:
     if name not in SOURCES | RECORD_SOURCES:
         raise ValueError(f"There is no benchmark called {name!r}. Choose from {', '.join(SOURCES | RECORD_SOURCES)}.")
     return name
-
-
-def _local_files(name: str, folder: Path) -> dict[str, Path]:
-    inner = (folder / spelling for spelling in (name, name.removesuffix("_any").replace("_", "-")))
-    folder = next(filter(Path.is_dir, inner), folder)
-    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in (".json", ".jsonl", ".csv", ".tsv"))
-    found = {}
-    for part, words in (_FEWFC_WORDS if name == "fewfc" else _FILE_WORDS).items():
-        matches = [path for path in files if re.search(rf"(^|[\W_])({words})($|[\W_])", path.stem.lower())]
-        if len(matches) > 1:
-            raise ValueError(f"{folder} has more than one {part} file: {matches[0].name} and {matches[1].name}.")
-        if matches:
-            found[part] = matches[0]
-            if part in _pins(name) and _blob_id(matches[0]) != _pins(name)[part].blob_id:
-                logger.warning("%s differs from the published %s file of %s.", matches[0], part, name)
-    if not found.keys() - {"relations", "split_ids"}:
-        wanted = ", ".join(_pins(name)) if name == "fewfc" else "train, dev or test"
-        raise FileNotFoundError(f"{folder} has no JSON or CSV file with {wanted} in its name.")
-    return found
-
-
-def _blob_id(path: Path) -> str:
-    content = path.read_bytes()
-    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
