@@ -3,6 +3,8 @@
 import copy
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -20,6 +22,17 @@ def native_precision(device: torch.device) -> str:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     uses_avx512 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
     return "bf16" if uses_avx512 and torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """torch prefers cuDNN's kernel on some GPUs. It plans anew for each shape, which takes longer than the batch."""
+    enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(enabled)
 
 
 def head_bytes(model: nn.Module) -> bytes:

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +18,7 @@ from transformers.utils import cached_file
 
 from .augmentation import Augmenter
 from .configuration_base import ExtractionConfig
+from .engines import without_cudnn_attention
 from .logits import as_size
 from .model_card import updated_card
 from .pipeline_extraction import TripleExtractionPipeline
@@ -109,7 +111,9 @@ class ExtractionModel(PreTrainedModel):
 
     def encode_units(self, input_ids: Tensor, attention_mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor]:
         """Equation 1: a vector for each unit [batch, units, hidden], and which units are real [batch, units]."""
-        pieces = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+        runs_again = self.training and self.is_gradient_checkpointing  # in the backward pass, with the same kernel
+        with without_cudnn_attention() if input_ids.is_cuda and not runs_again else nullcontext():
+            pieces = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
         units = torch.arange(as_size(unit_ids.max().clamp(min=0) + 1), device=unit_ids.device)
         member = unit_ids[:, None] == units[:, None]  # [batch, units, pieces]
         sizes = member.sum(-1, keepdim=True)

@@ -131,3 +131,32 @@ def test_cuda_waits_for_the_host_by_the_batch_and_not_by_the_text(trained):
     pipe = toy.extractor(str(trained), device="cuda")
     pipe(TEXTS)
     assert waits(200) < waits(2) + 20
+
+
+@needs_cuda
+def test_cuda_attention_does_not_plan_for_each_shape(trained):
+    pipe, enabled = toy.extractor(str(trained), device="cuda"), []
+    encoder = pipe.engine(pipe.model).encoder
+    encoder.register_forward_hook(lambda *_: enabled.append(torch.backends.cuda.cudnn_sdp_enabled()))
+    pipe(TEXTS[0])
+    assert enabled == [False] and torch.backends.cuda.cudnn_sdp_enabled()
+
+
+@needs_cuda
+def test_cuda_gradients_are_the_same_with_checkpointing():
+    model = hf_rtf.RTFForTripleExtraction.from_pretrained(hf_rtf.BUILT_IN_MODEL).cuda().train()
+    row = toy.english_rows(1)[0]
+    model.add_relations(triple["relation"] for triple in row["triples"])
+    model.config.update({"rename_rate": 0.0, "swap_rate": 0.0, "join_rate": 0.0})
+    batch = hf_rtf.ExtractionCollator(model.tokenizer)(list(hf_rtf.prepare_splits(model, train=[row])["train"]))
+
+    def gradient():
+        model.zero_grad()
+        with torch.autocast("cuda", torch.bfloat16):
+            loss = model(**{name: part.cuda() for name, part in batch.items()}).loss
+        loss.backward()
+        return model.encoder.get_input_embeddings().weight.grad.flatten()
+
+    plain = gradient()
+    model.gradient_checkpointing_enable()
+    assert torch.cosine_similarity(plain, gradient(), 0) > 0.99
