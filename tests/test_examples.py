@@ -125,3 +125,15 @@ def test_the_general_model_is_stored_in_few_bytes_and_loads_in_full(bert, tmp_pa
     assert len(model.tokenizer) == model.encoder.get_input_embeddings().num_embeddings
     plain, capital = (model.tokenizer(word, add_special_tokens=False)["input_ids"] for word in ("the", "The"))
     assert plain != capital and model.tokenizer.decode(capital) == "The"
+
+
+def test_the_general_models_training_reuses_only_what_has_the_same_inputs(bert, tmp_path):
+    def folders_after(teacher_epochs, epochs):
+        options = ["--teacher", bert, "--student", bert, "--teacher-epochs", teacher_epochs, "--epochs", epochs]
+        toy.python(EXAMPLES / "general" / "train.py", general_data(tmp_path), tmp_path / "run", *options)
+        return [len(list(tmp_path.glob(f"run/{name}-*"))) for name in ("teacher", "student")]
+
+    assert folders_after(0.002, 0.002) == [1, 1]
+    assert folders_after(0.002, 0.002) == [1, 1]
+    assert folders_after(0.002, 0.004) == [1, 2]
+    assert folders_after(0.004, 0.004) == [2, 3]

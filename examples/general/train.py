@@ -2,7 +2,8 @@
 
 python examples/general/train.py DATA runs/general
 
-DATA holds the files that corpus.py reads. Run the same command again to go on after an interruption.
+DATA holds the files that corpus.py reads. Run the same command again to go on after an interruption. The teacher and
+the student each get a folder named after their data and settings, so a change retrains only what it affects.
 The model is in runs/general/model; with its card, that is hf_rtf/english.
 """
 
@@ -21,7 +22,7 @@ from transformers import AutoModel, set_seed
 from written import written_sentences
 
 import hf_rtf
-from hf_rtf.training.run import run_training
+from hf_rtf.training.run import fingerprint, run_training
 from hf_rtf.training.trainer import last_complete_checkpoint
 
 THRESHOLD = 0.6  # of the finished model, chosen on dev: up to two points of F1 for three or four of precision
@@ -58,7 +59,8 @@ def with_kinds(row):
     return {"text": row["text"], "triples": row["triples"] + facts, "complete_for": row["complete_for"] + KINDS}
 
 
-def train_teacher(sources, options, folder):
+def train_teacher(sources, options):
+    """Gives its folder."""
     one_pair, count = [], Counter()
     for row in (row for row in sources.others if row["triples"]):
         count[key := frozenset(t["relation"] for t in row["triples"])] += 1
@@ -69,10 +71,14 @@ def train_teacher(sources, options, folder):
     model = hf_rtf.RTFForTripleExtraction.from_encoder(options.teacher, relations=sources.relations + KINDS, **SETTINGS)
     model.encoder.get_input_embeddings().requires_grad_(False)
     arguments = {"num_train_epochs": options.teacher_epochs, "per_device_train_batch_size": 24, "learning_rate": 8e-5}
-    run_training(model, {"train": list(map(with_kinds, rows))}, folder, **arguments)
+    rows = list(map(with_kinds, rows))
+    folder = options.output / f"teacher-{fingerprint(model, arguments, rows)[:8]}"
+    run_training(model, {"train": rows}, folder, **arguments)
+    return folder
 
 
-def train_student(sources, options, teacher):
+def train_student(sources, options, teacher_folder):
+    teacher = AutoModel.from_pretrained(teacher_folder)
     set_seed(42)
     head = {"table_size": 96, "convolution_size": 32}
     student = hf_rtf.RTFForTripleExtraction.from_encoder(
@@ -84,11 +90,12 @@ def train_student(sources, options, teacher):
     rows = sources.redocred + sources.rich * 2 + sources.knowledgenet + sources.written(16, 3)
     rows += [{"text": row["text"]} for row in sources.others[: options.most_sentences]]
     windows = shared_windows(teacher, student, sorted({row["text"] for row in rows}))
-    vectors = word_vectors(teacher, windows, options.output / "teacher" / "vectors.pt")
+    vectors = word_vectors(teacher, windows, teacher_folder / "vectors.pt")
     model, splits = Distillation(teacher, student, vectors), {"train": lessons(student, rows, windows, vectors)}
     arguments = {"num_train_epochs": options.epochs, "per_device_train_batch_size": 32, "learning_rate": 2.5e-4}
     arguments |= {"remove_unused_columns": False, "logging_steps": 100}
-    args = hf_rtf.training_arguments(options.output / "student", student, splits, **arguments)
+    folder = options.output / f"student-{fingerprint(student, teacher_folder.name, arguments, rows)[:8]}"
+    args = hf_rtf.training_arguments(folder, student, splits, **arguments)
     trainer = hf_rtf.ExtractionTrainer(
         model, args, train_dataset=splits["train"], data_collator=Collator(student.tokenizer)
     )
@@ -119,10 +126,8 @@ def save(model, property_ids, folder):
 
 
 def main(options):
-    sources, folder = Sources(options.data), options.output / "teacher"
-    if not (folder / "config.json").exists():
-        train_teacher(sources, options, folder)
-    student = train_student(sources, options, AutoModel.from_pretrained(folder))
+    sources = Sources(options.data)
+    student = train_student(sources, options, train_teacher(sources, options))
     save(student, {name: id_ for id_, name in sources.corpus.names.items()}, options.output / "model")
 
 

@@ -42,10 +42,7 @@ def run_training(
     """
     splits = prepare_splits(model, **rows)
     args = training_arguments(output, model, splits, **arguments)
-    digest = hashlib.sha256(json.dumps([model.config.to_dict(), arguments, args.world_size, rows]).encode())
-    for weights in model.encoder.state_dict().values():
-        digest.update(weights.numpy().tobytes())
-    run: dict[str, Any] = {"fingerprint": digest.hexdigest()}
+    run: dict[str, Any] = {"fingerprint": fingerprint(model, arguments, args.world_size, rows)}
     with args.main_process_first():
         if args.should_save:
             _claim(output, run, overwrite)
@@ -65,6 +62,14 @@ def run_training(
         _write_run(output, run | {"summary": summary})
         _remove_checkpoints(output)
     return summary
+
+
+def fingerprint(model: Any, *inputs: Any) -> str:
+    """Tells runs apart, by the model that they start from and their other `inputs`, which are JSON values."""
+    digest = hashlib.sha256(json.dumps([model.config.to_dict(), *inputs]).encode())
+    for weights in model.encoder.state_dict().values():
+        digest.update(weights.numpy().tobytes())
+    return digest.hexdigest()
 
 
 def _claim(output: Path, run: dict[str, Any], overwrite: bool) -> None:
