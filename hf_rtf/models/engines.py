@@ -14,6 +14,8 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 ONNX_INPUTS = ("input_ids", "unit_ids", "attention_mask", "threshold")
 ONNX_MODEL_KEY = "hf_rtf_model"
 ONNX_EXTRA = "ONNX needs an extra: pip install 'hf-rtf[onnx]'."
+_USUAL_ROWS = 256  # of a linear layer's input; a hint for packing its weight
+_SLOW_FUSIONS = ["SkipLayerNormFusion"]  # of ONNX Runtime: on a CPU its kernel takes longer than the two it replaces
 
 
 def native_precision(device: torch.device) -> str:
@@ -47,6 +49,39 @@ def onnx_identity(model: Any) -> str:
     return hashlib.sha256(head_bytes(model) + settings.encode()).hexdigest()
 
 
+class PackedLinear(nn.Linear):
+    """For inference in bf16 on a CPU. Its weight is in oneDNN's layout, to which a plain layer copies it each time."""
+
+    packed: Tensor
+
+    @classmethod
+    def convert(cls, layer: Any) -> None:
+        """In place, so that the layer keeps its hooks."""
+        layer.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
+        del layer.weight
+        layer.__class__ = cls
+
+    @property
+    def weight(self) -> Tensor:  # type: ignore[override]
+        """For an encoder that reads it itself."""
+        return self.packed.to_dense()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+
+
+def _inference_copy(model: Any, dtype: torch.dtype) -> Any:
+    given = {id(w): nn.Parameter(w.detach().to(dtype), requires_grad=False) for w in model.parameters()}
+    result = copy.deepcopy(model, given | {id(part): part for part in (model.config, model.tokenizer)})
+    del given  # so that each plain weight is freed as it is packed
+    is_cpu_bf16 = model.device.type == "cpu" and dtype == torch.bfloat16
+    if is_cpu_bf16 and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        for layer in result.modules():
+            if type(layer) is nn.Linear:
+                PackedLinear.convert(layer)
+    return result
+
+
 class TorchEngine:
     """The model at a `dtype`. Its own weights are never rounded, so it can still be saved or trained without loss."""
 
@@ -62,14 +97,13 @@ class TorchEngine:
 
     def __call__(self, model: Any) -> Any:
         """What to call for a batch. A copy is made again whenever the model's weights have changed."""
-        if self.dtype in (None, model.dtype):
+        if self.dtype is None or self.dtype == model.dtype:
             return model
         weights = list(model.parameters())
         versions = [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in weights]
         # A fused optimizer leaves the versions as they are, so the first number of each tensor is watched too.
         if versions != self._versions or not torch.cat(self._samples).equal(self._sampled):
-            given = {id(w): nn.Parameter(w.detach().to(self.dtype), requires_grad=False) for w in weights}
-            self._copy = copy.deepcopy(model, given | {id(part): part for part in (model.config, model.tokenizer)})
+            self._copy = _inference_copy(model, self.dtype)
             self._versions, self._samples = versions, [w.detach().flatten()[:1] for w in weights]
             self._sampled = torch.cat(self._samples)
         return self._copy
@@ -88,7 +122,9 @@ class OnnxEngine:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         try:
-            self.session = onnxruntime.InferenceSession(os.fspath(path), options, ["CPUExecutionProvider"])
+            self.session = onnxruntime.InferenceSession(
+                os.fspath(path), options, ["CPUExecutionProvider"], disabled_optimizers=_SLOW_FUSIONS
+            )
         except (Fail, InvalidArgument, InvalidProtobuf, NoSuchFile) as error:
             raise ValueError(f"{path} is not an ONNX file that can be read: {error}") from None
         if self.session.get_modelmeta().custom_metadata_map.get(ONNX_MODEL_KEY) != onnx_identity(model):

@@ -57,7 +57,8 @@ class ConvolutionBlock(nn.Module):
     def forward(self, table: Tensor, real: Tensor) -> Tensor:
         inner = self.reduce(table) * real[..., None]  # padding must look like the table's edge
         inner = self.convolve(inner.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        return table + self.expand(inner)
+        change = self.expand(inner)
+        return table + change if change.requires_grad else change.add_(table)  # a new table is slow to allocate
 
 
 class Products(nn.Module):

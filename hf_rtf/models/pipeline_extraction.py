@@ -177,7 +177,7 @@ def in_groups(items: Iterable[Any], size: int, length: Callable[[Any], int] = le
 
 def _batches(windows: list[Window], most_pieces: int, most_windows: int) -> Iterator[list[int]]:
     """Indices of windows of like length, longest first."""
-    order = sorted(range(len(windows)), key=lambda i: -len(windows[i].input_ids))
+    order = sorted(range(len(windows)), key=lambda i: (-len(windows[i].input_ids), -len(windows[i].spans)))
     start = 0
     while start < len(order):
         size = max(1, min(most_windows, most_pieces // len(windows[order[start]].input_ids)))
