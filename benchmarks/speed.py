@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -26,7 +27,7 @@ import transformers
 import hf_rtf
 from hf_rtf import cli
 from hf_rtf.data.records import records_of
-from hf_rtf.models.engines import DTYPES
+from hf_rtf.models.engines import DTYPES, without_cudnn_attention
 from hf_rtf.models.windows import WindowCutter
 from hf_rtf.training.trainer import use_fastest_attention
 from tests.models.dense import algorithm_1, dense_logits, dense_tags
@@ -40,7 +41,8 @@ class Benchmark:
         self.texts = [row["text"] for row in self.rows]
         self.few = self.texts[: args.few]
         self.pipe = self.pipeline_of(args.model)
-        self.model = self.pipe.model
+        self.model, self.dtype = self.pipe.model, self.pipe.engine(self.pipe.model).dtype
+        self.batch_size = 16 if self.pipe.device.type == "cpu" else 256  # of the bare encoder; enough to keep it busy
         self.pipe(self.few[:8])  # warm up
 
     def pipeline_of(self, model, **options):
@@ -56,32 +58,49 @@ class Benchmark:
         a, b = map(statistics.median, zip(*runs, strict=True))
         print(f"  {name}: {a:.2f} s; {baseline_name}: {b:.2f} s; ratio {a / b:.3g}", flush=True)
 
-    def bare(self, texts, batch_size):
-        """Only the encoder, at the pipeline's precision, on length-sorted batches that are tokenised beforehand."""
-        tokenizer, encoder = self.pipe.tokenizer, self.pipe.engine(self.model).encoder
+    @cached_property
+    def encoder(self):
+        """As transformers runs it, at the pipeline's precision."""
+        encoder = self.model.encoder
+        return encoder if encoder.dtype == self.dtype else copy.deepcopy(encoder).to(self.dtype)
+
+    def bare(self, texts, encoder=None):
+        """Only the encoder, on length-sorted batches that are tokenised beforehand."""
+        tokenizer, encoder, batch_size = self.pipe.tokenizer, encoder or self.encoder, self.batch_size
         ordered = sorted(texts, key=lambda text: len(tokenizer(text)["input_ids"]))
         options = {"padding": True, "truncation": True, "return_tensors": "pt", "return_token_type_ids": False}
         starts = range(0, len(ordered), batch_size)
         batches = [tokenizer(ordered[i : i + batch_size], **options).to(self.pipe.device) for i in starts]
-        return torch.no_grad()(lambda: [encoder(**batch) and None for batch in batches])
+
+        @torch.no_grad()
+        @without_cudnn_attention()
+        def run():
+            for batch in batches:
+                encoder(**batch)
+
+        return run
 
     def file_of(self, rows, name):
         return str(write_jsonl(self.folder / name, rows))
 
     def pipeline(self):
         pipe, texts, few = self.pipe, self.texts, self.few
-        self.compare(f"{len(texts)} texts", [lambda: pipe(texts)], "encoder in batches of 16", [self.bare(texts, 16)])
-        calls = [lambda text=text: pipe(text) for text in few]
-        self.compare(f"{len(few)} calls of one text", calls, "encoder", [self.bare([text], 1) for text in few])
-        if self.pipe.device.type == "cuda":
-            print(f"  at batch 8: {1000 * seconds(lambda: pipe(texts, batch_size=8)) / len(texts):.2f} ms a text")
+        encoders, calls = {"encoder": self.encoder}, [lambda text=text: pipe(text) for text in few]
+        if pipe.device.type == "cpu" and self.dtype != self.model.dtype:
+            encoders["packed encoder"] = pipe.engine(self.model).encoder
+        for name, encoder in encoders.items():
+            self.compare(f"{len(texts)} texts", [lambda: pipe(texts)], name, [self.bare(texts, encoder)])
+            self.compare(f"{len(few)} calls of one text", calls, name, [self.bare([text], encoder) for text in few])
+        if pipe.device.type == "cuda":
+            times = [seconds(lambda: pipe(texts, batch_size=8)) for _ in range(self.args.repeats)]
+            print(f"  at batch 8: {1000 * statistics.median(times) / len(texts):.2f} ms a text")
 
     def length(self):
         short = " ".join(self.texts[: len(self.texts) // 10])
         long = " ".join([short] * 10)
         name = f"a document of {len(long):,} characters"
         self.compare(name, [lambda: self.pipe(long)], "a tenth of it", [lambda: self.pipe(short)])
-        apart = self.bare(self.texts[: len(self.texts) // 10], 16)
+        apart = self.bare(self.texts[: len(self.texts) // 10])
         self.compare("that tenth", [lambda: self.pipe(short)], "encoder on its texts", [apart])
 
     def relations(self):
@@ -115,7 +134,7 @@ class Benchmark:
         """The commands are timed with their loading of the model, and without Python's imports."""
         data = datasets.Dataset.from_dict({"text": self.texts})
         path, options = self.file_of(self.rows, "rows.jsonl"), ["--model", self.args.model]
-        options += ["--precision", next(k for k, v in DTYPES.items() if v == self.pipe.engine(self.model).dtype)]
+        options += ["--precision", next(k for k, v in DTYPES.items() if v == self.dtype)]
         cases = {
             "datasets.map": lambda: data.map(lambda batch: {"facts": self.pipe(batch["text"])}, batched=True),
             "hf-rtf extract": lambda: command("extract", path, *options),
@@ -125,18 +144,18 @@ class Benchmark:
             self.compare(name, [case], "pipeline", [lambda: self.pipe(self.texts)])
 
     def training(self):
-        model, device = self.model, self.pipe.device
+        model, device, dtype = self.model, self.pipe.device, self.dtype
         known = [row for row in self.rows if {r["type"] for r in records_of(row)} <= set(model.config.relations)]
         windows = sorted(hf_rtf.prepare_splits(model, train=known)["train"], key=lambda window: window["length"])
         collate, starts = hf_rtf.ExtractionCollator(model.tokenizer), range(0, len(windows) - 16, len(windows) // 8)
         batches = [{name: part.to(device) for name, part in collate(windows[i : i + 16]).items()} for i in starts]
-        dtype = self.pipe.engine(model).dtype
         use_fastest_attention(model, device, dtype == torch.bfloat16)
         encoder = copy.deepcopy(model.encoder)
 
         def steps(module, loss):
             optimizer = torch.optim.AdamW(module.train().parameters(), 1e-6, fused=True)
 
+            @without_cudnn_attention()
             def step(batch):
                 with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
                     value = loss(batch)
@@ -220,7 +239,7 @@ def run_part(args, part):
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(args, folder)
         pipe = benchmark.pipe
-        print(f"{part} ({pipe.device}, {torch.get_num_threads()} threads, {pipe.engine(pipe.model).dtype})")
+        print(f"{part} ({pipe.device}, {torch.get_num_threads()} threads, {benchmark.dtype})")
         getattr(benchmark, part)()
     peak = f"  peak memory: {peak_memory(Path('/proc/self/status').read_text())}"
     if pipe.device.type == "cuda":

@@ -67,7 +67,7 @@ class PackedLinear(nn.Linear):
         return self.packed.to_dense()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(inputs.bfloat16(), self.packed, self.bias, "none", [], "")
 
 
 def _inference_copy(model: Any, dtype: torch.dtype) -> Any:

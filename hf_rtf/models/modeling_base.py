@@ -111,7 +111,8 @@ class ExtractionModel(PreTrainedModel):
 
     def encode_units(self, input_ids: Tensor, attention_mask: Tensor | None, unit_ids: Tensor) -> tuple[Tensor, Tensor]:
         """Equation 1: a vector for each unit [batch, units, hidden], and which units are real [batch, units]."""
-        runs_again = self.training and self.is_gradient_checkpointing  # in the backward pass, with the same kernel
+        # A checkpointed layer runs again in the backward pass, and must then get the same kernel.
+        runs_again = self.training and any(getattr(m, "gradient_checkpointing", False) for m in self.modules())
         with without_cudnn_attention() if input_ids.is_cuda and not runs_again else nullcontext():
             pieces = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
         units = torch.arange(as_size(unit_ids.max().clamp(min=0) + 1), device=unit_ids.device)

@@ -8,7 +8,7 @@ from transformers import AutoModel
 
 import hf_rtf
 from hf_rtf.models import pipeline_extraction
-from hf_rtf.models.engines import native_precision
+from hf_rtf.models.engines import PackedLinear, TorchEngine, native_precision
 
 from .. import toy
 
@@ -58,6 +58,34 @@ def test_a_faster_precision_follows_the_models_training(trained, native_bf16, fu
     pipe.model(**toy.batch_of(pipe.model, toy.english_rows(8))[1]).loss.backward()
     optimizer.step()
     assert before != pipe(TEXTS) == toy.extractor(pipe.model, device="cpu")(TEXTS)
+
+
+needs_packing = pytest.mark.skipif(
+    not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()),
+    reason="oneDNN has no bf16 on this CPU",
+)
+
+
+@needs_packing
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("shape", [(40,), (0, 40), (3, 0, 40), (1, 40), (300, 40), (2, 3, 5, 40)])
+def test_a_packed_layer_is_the_same_layer(bias, shape):
+    torch.manual_seed(0)
+    plain = torch.nn.Linear(40, 7, bias).bfloat16().requires_grad_(False)
+    plain.register_forward_hook(lambda layer, inputs, output: -output)
+    PackedLinear.convert(packed := copy.deepcopy(plain))
+    inputs = torch.randn(*shape, 2).bfloat16()[..., 0]
+    torch.testing.assert_close(packed(inputs), plain(inputs), atol=0.02, rtol=0)
+    assert packed.weight.equal(plain.weight)
+
+
+@needs_packing
+def test_the_bf16_copy_of_any_encoder_is_packed_and_the_model_is_not(encoder):
+    model = toy.new_model(encoder)
+    fast, ids = TorchEngine(torch.bfloat16)(model), torch.arange(5, 25).view(2, 10)
+    assert PackedLinear in {*map(type, fast.encoder.modules())} - {*map(type, model.modules())}
+    with torch.no_grad():
+        torch.testing.assert_close(fast.encoder(ids)[0].float(), model.encoder(ids)[0], atol=0.1, rtol=0)
 
 
 @pytest.mark.parametrize("keep_overlaps", [True, False])
