@@ -118,7 +118,9 @@ class ExtractionModel(PreTrainedModel):
         units = torch.arange(as_size(unit_ids.max().clamp(min=0) + 1), device=unit_ids.device)
         member = unit_ids[:, None] == units[:, None]  # [batch, units, pieces]
         sizes = member.sum(-1, keepdim=True)
-        return (member / sizes.clamp(min=1)).to(pieces.dtype) @ pieces, sizes[..., 0] > 0
+        # Nearly every text gives this product a new shape, for which a CPU would compile a kernel in bf16.
+        wide = pieces.to(torch.promote_types(pieces.dtype, torch.float32))
+        return ((member / sizes.clamp(min=1)).to(wide.dtype) @ wide).to(pieces.dtype), sizes[..., 0] > 0
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any

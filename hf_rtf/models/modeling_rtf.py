@@ -28,6 +28,7 @@ _LABELS = 1 + len(KINDS)  # None first
 _NONE_BIAS = 6.0  # nearly every cell is None, so a new model starts out saying so
 _VETO_BIAS = 2.0  # a new model vetoes little
 _PRODUCT_SIZE = 32
+_SIDE_STEP = 4
 
 
 @dataclass
@@ -157,7 +158,7 @@ class RTFForTripleExtraction(ExtractionModel):
         input_ids, unit_ids, attention_mask, labels, none_weights, complete = self.augment(
             complete, input_ids=input_ids, unit_ids=unit_ids, attention_mask=attention_mask, labels=labels
         )
-        margins, entities = self.score_cells(*self.encode_units(input_ids, attention_mask, unit_ids))
+        margins, entities = self.score_cells(*_in_few_shapes(*self.encode_units(input_ids, attention_mask, unit_ids)))
         loss = None
         if labels is not None:
             loss = self.tag_loss(margins, labels, none_weights[:, None] * complete)
@@ -247,6 +248,14 @@ class RTFForTripleExtraction(ExtractionModel):
         regions, scores = decode_tags(tags, best.sigmoid(), is_entity, bool(self.config.keep_overlaps))
         weak = scores < threshold
         return regions.masked_fill(weak[..., None], PADDING), scores.masked_fill(weak, 0)
+
+
+def _in_few_shapes(units: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+    """In bf16, a CPU compiles and keeps a dozen kernels for each size of table. A little padding costs less."""
+    if not (units.is_cpu and units.dtype == torch.bfloat16):
+        return units, real
+    missing = -units.shape[1] % _SIDE_STEP
+    return functional.pad(units, (0, 0, 0, missing)), functional.pad(real, (0, missing))
 
 
 def _append_outputs(layer: nn.Linear, bias: Tensor) -> None:

@@ -60,6 +60,14 @@ def test_a_faster_precision_follows_the_models_training(trained, native_bf16, fu
     assert before != pipe(TEXTS) == toy.extractor(pipe.model, device="cpu")(TEXTS)
 
 
+def test_a_cpu_meets_few_sizes_of_table_in_bf16(trained_rtf, native_bf16):
+    pipe, sides = toy.extractor(str(trained_rtf), device="cpu"), set()
+    pipe.engine(pipe.model).convolution.register_forward_hook(lambda _, inputs, table: sides.add(table.shape[1]))
+    for words in range(1, 13):
+        pipe("the " * words)
+    assert sides == {4, 8, 12}
+
+
 needs_packing = pytest.mark.skipif(
     not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()),
     reason="oneDNN has no bf16 on this CPU",
