@@ -134,11 +134,11 @@ class Benchmark:
         """The commands are timed with their loading of the model, and without Python's imports."""
         data = datasets.Dataset.from_dict({"text": self.texts})
         path, options = self.file_of(self.rows, "rows.jsonl"), ["--model", self.args.model]
-        options += ["--precision", next(k for k, v in DTYPES.items() if v == self.dtype)]
+        named = [*options, "--precision", next(k for k, v in DTYPES.items() if v == self.dtype)]
         cases = {
             "datasets.map": lambda: data.map(lambda batch: {"facts": self.pipe(batch["text"])}, batched=True),
-            "hf-rtf extract": lambda: command("extract", path, *options),
-            "hf-rtf evaluate": lambda: command("evaluate", "--data", path, *options),
+            "hf-rtf extract": lambda: command("extract", path, *(named if self.args.precision else options)),
+            "hf-rtf evaluate": lambda: command("evaluate", "--data", path, *named),  # its default is fp32
         }
         for name, case in cases.items():
             self.compare(name, [case], "pipeline", [lambda: self.pipe(self.texts)])
