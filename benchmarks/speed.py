@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -85,7 +85,7 @@ class Benchmark:
 
     def pipeline(self):
         pipe, texts, few = self.pipe, self.texts, self.few
-        encoders, calls = {"encoder": self.encoder}, [lambda text=text: pipe(text) for text in few]
+        encoders, calls = {"encoder": self.encoder}, [partial(pipe, text) for text in few]
         if pipe.device.type == "cpu" and self.dtype != self.model.dtype:
             encoders["packed encoder"] = pipe.engine(self.model).encoder
         for name, encoder in encoders.items():
@@ -105,7 +105,8 @@ class Benchmark:
 
     def relations(self):
         few, many = (self.pipeline_of(with_relations(self.model, count)) for count in (24, 1000))
-        self.compare("1,000 relations", [lambda: many(self.few)], "24", [lambda: few(self.few)])
+        groups = [self.texts[i : i + len(self.few)] for i in range(0, len(self.texts), len(self.few))]
+        self.compare("1,000 relations", [partial(many, g) for g in groups], "24", [partial(few, g) for g in groups])
 
     def dense(self):
         """The paper's setting as it is printed, untrained, in fp32, a text at a time."""
@@ -128,7 +129,7 @@ class Benchmark:
             "one call": lambda pipe: pipe(self.texts),
             "a call each": lambda pipe: [*map(pipe, self.few)],
         }.items():
-            self.compare(f"pipeline, {name}", [lambda run=run: run(self.pipe)], "ONNX", [lambda run=run: run(exported)])
+            self.compare(f"pipeline, {name}", [partial(run, self.pipe)], "ONNX", [partial(run, exported)])
 
     def interfaces(self):
         """The commands are timed with their loading of the model, and without Python's imports."""
@@ -164,7 +165,7 @@ class Benchmark:
                 optimizer.zero_grad()
 
             step(batches[0])
-            return [lambda batch=batch: step(batch) for batch in batches]
+            return [partial(step, batch) for batch in batches]
 
         bare = steps(encoder, lambda b: encoder(b["input_ids"], b["attention_mask"]).last_hidden_state.square().mean())
         self.compare(f"{len(batches)} steps of 16 windows", steps(model, lambda b: model(**b).loss), "encoder", bare)
