@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModel
 from .. import BUILT_IN_MODEL, registration  # noqa: F401
 from ..data.sources import RECORD_SOURCES, SOURCES
 from ..models.configuration_base import ExtractionConfig
-from ..models.engines import DTYPES
+from ..models.engines import DTYPES, pack
 from ..models.pipeline_extraction import TripleExtractionPipeline
 from ..training.evaluation import process_state
 
@@ -32,6 +32,7 @@ def load_pipeline(args: argparse.Namespace, **options: Any) -> TripleExtractionP
     """That of `add_model` and `add_engine`, on this process's device. At a named precision it needs no second copy."""
     dtype, device = DTYPES.get(args.precision, "auto"), process_state().device
     model = load_model(args.model, dtype=dtype).to(device)
+    pack(model.encoder)  # not the rest, whose weights identify the model
     return TripleExtractionPipeline(model, device=device, dtype=dtype, onnx=args.onnx, **options)
 
 

@@ -70,15 +70,20 @@ class PackedLinear(nn.Linear):
         return torch.ops.mkldnn._linear_pointwise(inputs.bfloat16(), self.packed, self.bias, "none", [], "")
 
 
+def pack(model: Any) -> None:
+    """Speed up a model that is in bf16 on a CPU. It can then no longer be saved or trained."""
+    is_cpu_bf16 = model.device.type == "cpu" and model.dtype == torch.bfloat16
+    if is_cpu_bf16 and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        for layer in model.modules():
+            if type(layer) is nn.Linear:
+                PackedLinear.convert(layer)
+
+
 def _inference_copy(model: Any, dtype: torch.dtype) -> Any:
     given = {id(w): nn.Parameter(w.detach().to(dtype), requires_grad=False) for w in model.parameters()}
     result = copy.deepcopy(model, given | {id(part): part for part in (model.config, model.tokenizer)})
     del given  # so that each plain weight is freed as it is packed
-    is_cpu_bf16 = model.device.type == "cpu" and dtype == torch.bfloat16
-    if is_cpu_bf16 and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        for layer in result.modules():
-            if type(layer) is nn.Linear:
-                PackedLinear.convert(layer)
+    pack(result)
     return result
 
 

@@ -1,3 +1,4 @@
+import argparse
 import copy
 import pickle
 
@@ -7,6 +8,7 @@ import torch
 from transformers import AutoModel
 
 import hf_rtf
+from hf_rtf.cli.model_options import load_pipeline
 from hf_rtf.models import pipeline_extraction
 from hf_rtf.models.engines import PackedLinear, TorchEngine, native_precision
 
@@ -94,6 +96,14 @@ def test_the_bf16_copy_of_any_encoder_is_packed_and_the_model_is_not(encoder):
     assert PackedLinear in {*map(type, fast.encoder.modules())} - {*map(type, model.modules())}
     with torch.no_grad():
         torch.testing.assert_close(fast.encoder(ids)[0].float(), model.encoder(ids)[0], atol=0.1, rtol=0)
+
+
+@needs_packing
+@pytest.mark.skipif(torch.accelerator.is_available(), reason="a command would use the accelerator")
+def test_a_command_packs_its_one_set_of_bf16_weights(trained):
+    pipe = load_pipeline(argparse.Namespace(model=str(trained), precision="bf16", onnx=None))
+    assert pipe.engine(pipe.model) is pipe.model and PackedLinear in map(type, pipe.model.modules())
+    assert agreement(pipe(TEXTS), toy.extractor(str(trained), dtype="float32")(TEXTS)) > 0.97
 
 
 @pytest.mark.parametrize("keep_overlaps", [True, False])
