@@ -107,11 +107,7 @@ class PointerForRelationExtraction(ExtractionModel):
         )
         units, real = self.encode_units(input_ids, attention_mask, unit_ids)
         tokens = torch.cat([units, self.recurrent(units, real.sum(1)).to(units.dtype)], -1)
-        roles = {role: i for i, role in enumerate(self.config.roles)}
-        of_role, of_slot = (layer(tokens).unflatten(-1, (-1, len(TAGS))) for layer in (self.role_tags, self.slot_tags))
-        logits = of_slot.float() + of_role[:, :, [roles[role] for _, role in self.config.slots]]
-        logits = logits.masked_fill(~real[..., None, None], -torch.inf)  # [batch, units, slots, tags]
-        loss = None
+        logits, loss = self._tag_logits(tokens, real), None
         if labels is not None:
             loss = self._loss(tokens, logits, labels, none_weights, complete) / windows
             if self.training:
@@ -120,6 +116,14 @@ class PointerForRelationExtraction(ExtractionModel):
         # With labels, one width for all, or DataParallel could not gather an evaluation batch.
         width = MAX_ARGUMENTS if labels is not None else int((arguments[..., 0] >= 0).sum(1).max())
         return PointerOutput(loss=loss, arguments=arguments[:, :width], scores=scores[:, :width])
+
+    def _tag_logits(self, tokens: Tensor, real: Tensor) -> Tensor:
+        """[batch, units, slots, tags]; minus infinity in padding. Summed in place, as slots can be many."""
+        of_role, of_slot = (layer(tokens).unflatten(-1, (-1, len(TAGS))) for layer in (self.role_tags, self.slot_tags))
+        of_role = of_role.float().masked_fill(~real[..., None, None], -torch.inf)
+        roles = {role: i for i, role in enumerate(self.config.roles)}
+        slot_roles = torch.tensor([[roles[role]] for _, role in self.config.slots], device=tokens.device)
+        return of_slot.float().add_(of_role.gather(2, slot_roles.expand_as(of_slot)))
 
     def _slot_types(self, device: torch.device) -> Tensor:
         return torch.tensor([i for i, roles in enumerate(self.config.schema.values()) for _ in roles], device=device)
