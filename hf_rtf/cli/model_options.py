@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from ..models.pipeline_extraction import TripleExtractionPipeline
 from ..training.evaluation import process_state
 
 BUILT_IN = "built-in"
+# In bf16, a CPU keeps 1,024 kernels in each of these caches by default, and memory grows while they fill.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +33,8 @@ def add_engine(parser: argparse.ArgumentParser, precision: str | None = None) ->
 
 def load_pipeline(args: argparse.Namespace, **options: Any) -> TripleExtractionPipeline:
     """That of `add_model` and `add_engine`, on this process's device. At a named precision it needs no second copy."""
+    for name, size in _KERNEL_CACHES.items():
+        os.environ.setdefault(name, size)
     dtype, device = DTYPES.get(args.precision, "auto"), process_state().device
     model = load_model(args.model, dtype=dtype).to(device)
     pack(model.encoder)  # not the rest, whose weights identify the model

@@ -1,5 +1,6 @@
 import argparse
 import copy
+import os
 import pickle
 
 import onnx
@@ -104,6 +105,13 @@ def test_a_command_packs_its_one_set_of_bf16_weights(trained):
     pipe = load_pipeline(argparse.Namespace(model=str(trained), precision="bf16", onnx=None))
     assert pipe.engine(pipe.model) is pipe.model and PackedLinear in map(type, pipe.model.modules())
     assert agreement(pipe(TEXTS), toy.extractor(str(trained), dtype="float32")(TEXTS)) > 0.97
+
+
+def test_a_command_keeps_few_kernels_unless_the_user_says_otherwise(monkeypatch):
+    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
+    monkeypatch.setenv("LRU_CACHE_CAPACITY", "7")
+    load_pipeline(argparse.Namespace(model=str(toy.CHECKPOINTS / "rtf-v2"), precision=None, onnx=None))
+    assert (os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"], os.environ["LRU_CACHE_CAPACITY"]) == ("128", "7")
 
 
 @pytest.mark.parametrize("keep_overlaps", [True, False])
