@@ -134,9 +134,9 @@ def test_fine_tuning_on_a_new_relation(run, trained, tmp_path):
         for firm in toy.FIRMS
         for town in toy.TOWNS
     ]
-    data = toy.write_jsonl(tmp_path / "new.jsonl", toy.english_rows(15) + new)
+    data = toy.write_jsonl(tmp_path / "new.jsonl", toy.english_rows(25) + new)
     command = ["train", "--model", trained, "--train", data, "--output", tmp_path / "model", "--epochs", 30]
-    assert "row 16 has the relation 'fell on'" in run(*command, status=1)
+    assert "row 26 has the relation 'fell on'" in run(*command, status=1)
     run(*command, "--add-relations", "--no-augmentation")
     assert toy.f1(str(tmp_path / "model"), new) == 1
     assert toy.f1(str(tmp_path / "model"), toy.english_rows(50, seed=7)) > 0.95
